@@ -1,0 +1,42 @@
+/* The poller seam. A build links one back end. Readiness is level-triggered.
+ * A mask here holds AE_READABLE and AE_WRITABLE alone. A failure is -1 or NULL, with errno set
+ * and nothing changed. */
+#ifndef AETIMERS_POLLER_H
+#define AETIMERS_POLLER_H
+
+#include "allocation.h"
+
+typedef struct aePoller aePoller;
+
+typedef struct aeReadyEvent {
+    int fd;
+    int mask;
+} aeReadyEvent;
+
+extern const char aePollerName[];
+
+/* For the descriptors 0 to setsize - 1. Its own descriptors are closed on exec. */
+aePoller *aePollerCreate(aeMemory *memory, int setsize);
+void aePollerDelete(aePoller *poller);
+/* Every watched descriptor fits the new size. */
+int aePollerResize(aePoller *poller, int setsize);
+
+/* Watches the directions `added`, which is not empty and may overlap `watched`. */
+int aePollerAdd(aePoller *poller, int fd, int watched, int added);
+/* Stops watching `removed`, a non-empty part of `watched`. `fd` may have been closed. */
+void aePollerRemove(aePoller *poller, int fd, int watched, int removed);
+
+/* Waits for `timeoutNs`, or for ever if that is negative. A back end may cut a very long wait
+ * short; otherwise it rounds up. A signal is a failure, with EINTR.
+ *
+ * Returns the number of ready descriptors, and writes each once to `ready`, which has room for
+ * the set size. Unless that number is positive, `ready` is left untouched. With `ready` NULL,
+ * any positive number says that some are ready, and the next call reports them again. */
+int aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready);
+
+/* The descriptor that another loop can watch, or -1. */
+int aePollerDescriptor(aePoller *poller);
+/* Makes that descriptor reflect every registration, before another loop sleeps on it. */
+int aePollerFlush(aePoller *poller);
+
+#endif

@@ -1,0 +1,45 @@
+#include "allocation.h"
+
+#include <errno.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* malloc keeps freed blocks that lie below a live one, so the pages of a burst of timers would
+ * stay resident. Blocks from this size up are mapped, and go straight back to the kernel. */
+enum { MAPPED_FROM_BYTES = 16 * 1024 };
+
+static void *allocateZeroed(const aeAllocator *allocator, size_t bytes) {
+    if (allocator->allocate) {
+        void *block = allocator->allocate(allocator->context, bytes);
+        return block ? memset(block, 0, bytes) : NULL;
+    }
+    if (bytes < MAPPED_FROM_BYTES) return calloc(1, bytes);
+    void *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    return block == MAP_FAILED ? NULL : block;
+}
+
+void *aeAllocate(aeMemory *memory, size_t count, size_t size) {
+    void *block = count > SIZE_MAX / size ? NULL : allocateZeroed(&memory->allocator, count * size);
+    if (!block) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    memory->bytes += count * size;
+    return block;
+}
+
+void aeRelease(aeMemory *memory, void *block, size_t count, size_t size) {
+    if (!block) return;
+    int savedErrno = errno;
+    size_t bytes = count * size;
+    memory->bytes -= bytes;
+    if (memory->allocator.release)
+        memory->allocator.release(memory->allocator.context, block, bytes);
+    else if (bytes < MAPPED_FROM_BYTES)
+        free(block);
+    else
+        munmap(block, bytes);
+    errno = savedErrno;
+}

@@ -1,0 +1,113 @@
+/* aetimers: additions to the classic API of <ae.h>.
+ * SPDX-License-Identifier: BSD-3-Clause
+ *
+ * Times are nanoseconds on the loop's clock, CLOCK_MONOTONIC or a virtual one, unless a
+ * parameter's name gives another unit. */
+#ifndef AETIMERS_AE_EXT_H
+#define AETIMERS_AE_EXT_H
+
+#include "ae.h"
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
+/* ---- Loops ---- */
+
+/* The source of all of a loop's memory. `allocate` aligns as malloc does, and may return NULL.
+ * `release` gets the size that was asked for. Neither may call the loop. */
+typedef struct aeAllocator {
+    void *(*allocate)(void *context, size_t size);
+    void (*release)(void *context, void *block, size_t size);
+    void *context;
+} aeAllocator;
+
+/* Start from AE_LOOP_OPTIONS_INIT. Zero is the default of every field but `size`. */
+typedef struct aeLoopOptions {
+    size_t size;                  /* Lets later releases add fields at the end. */
+    const char *timer;            /* A strategy's name. It wins over AE_TIMER. */
+    int virtualClock;             /* Start at 0, and jump to deadlines instead of sleeping. */
+    long long sleepGranularity;   /* Sleeps round up to a multiple of this. Default: 1 ms. */
+    const aeAllocator *allocator; /* Copied. Default: the C library's memory. */
+} aeLoopOptions;
+
+#define AE_LOOP_OPTIONS_INIT                                                                       \
+    { sizeof(aeLoopOptions), NULL, 0, 0, NULL }
+
+/* `options` may be NULL. EINVAL: an unknown strategy, or another option that makes no sense. */
+aeEventLoop *aeCreateEventLoopWith(int setsize, const aeLoopOptions *options);
+
+/* The strategy that this loop uses. */
+const char *aeGetTimerName(aeEventLoop *loop);
+/* Lists the strategies of this build, from index 0. NULL past the last. */
+const char *aeGetTimerNameAt(int index);
+
+/* A pointer of your own, for the sleep hooks to find. It starts as NULL. */
+void aeSetLoopData(aeEventLoop *loop, void *data);
+void *aeGetLoopData(aeEventLoop *loop);
+
+#define AE_COUNTER_LIVE_TIMERS 0 /* Timers created and not yet ended. */
+#define AE_COUNTER_FIRED 1       /* Timer callbacks started. */
+#define AE_COUNTER_CANCELLED 2   /* Timers ended by aeDeleteTimeEvent. */
+#define AE_COUNTER_PASSES 3      /* Passes started, with file events, time events or both. */
+#define AE_COUNTER_BYTES 4       /* Memory that the loop holds from its allocator. */
+
+/* EINVAL: an unknown counter. */
+long long aeGetCounter(aeEventLoop *loop, int counter);
+
+/* ---- The clock ---- */
+
+/* The cached time: refreshed at creation, after each sleep and for each timer phase. */
+long long aeNow(aeEventLoop *loop);
+/* Reads the clock, caches the time and returns it. */
+long long aeUpdateNow(aeEventLoop *loop);
+/* Moves a virtual clock forward, and runs nothing. EINVAL: a real clock, or a negative step. */
+int aeAdvanceClock(aeEventLoop *loop, long long nanoseconds);
+
+/* ---- Timers. An id that is unknown or has ended gives ENOENT. ---- */
+
+/* As aeCreateTimeEvent, for an absolute deadline and with no clock read. */
+long long aeCreateTimeEventAt(aeEventLoop *loop, long long deadline, aeTimeProc *proc, void *data,
+                              aeEventFinalizerProc *finalizer);
+/* Moves a timer, and keeps its id. In the timer's own callback it wins over any return value
+ * but AE_NOMORE. */
+int aeResetTimeEvent(aeEventLoop *loop, long long id, long long milliseconds);
+int aeResetTimeEventAt(aeEventLoop *loop, long long id, long long deadline);
+/* In the timer's own callback: the deadline that fired, until it is reset. */
+int aeGetTimeEventDeadline(aeEventLoop *loop, long long id, long long *deadline);
+
+/* ---- Waking a loop from another thread or a signal handler ---- */
+
+typedef struct aeWaker aeWaker;
+typedef void aeWakeProc(aeEventLoop *loop, void *data);
+
+/* Opens a pipe and registers it as a file event, so the set needs room for it (ERANGE).
+ * `proc` runs on the loop's thread after aeWake; NULL stands for one that calls aeStop. */
+aeWaker *aeCreateWaker(aeEventLoop *loop, aeWakeProc *proc, void *data);
+/* The one call that is safe on any thread and in a signal handler. Wake-ups merge, but none is
+ * lost: `proc` starts after each call, and sees what the caller wrote before it. */
+void aeWake(aeWaker *waker);
+/* Call it before deleting the loop, once every aeWake has returned. */
+void aeDeleteWaker(aeWaker *waker);
+
+/* ---- Embedding in another loop ---- */
+
+/* A descriptor that is readable while a registered one is ready. ENOTSUP: select has none. */
+int aeGetPollerFd(aeEventLoop *loop);
+/* The time until which the loop has no timer work, or LLONG_MAX. It may be earlier than the
+ * nearest deadline. Ask before each sleep; afterwards run a pass with AE_DONT_WAIT. */
+long long aeGetSleepDeadline(aeEventLoop *loop);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
+#ifdef __cplusplus
+}
+#endif
+
+#endif

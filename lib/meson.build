@@ -1,0 +1,21 @@
+public_include = include_directories('include')
+internal_include = include_directories('.', 'include', '../timers', '../backends')
+
+# All but the poller, so that tests can link it with each back end.
+core_sources = timer_sources + files('allocation.c', 'clock.c', 'file_events.c', 'loop.c',
+  'pass.c', 'slab.c', 'time_events.c', 'trace.c', 'wait.c', 'waker.c')
+
+aetimers = both_libraries('aetimers', core_sources, poller_sources,
+  c_args: timer_args,
+  include_directories: internal_include,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true)
+
+install_headers('include/ae.h', 'include/ae_ext.h', subdir: 'aetimers')
+import('pkgconfig').generate(aetimers, subdirs: 'aetimers',
+  description: 'The ae event loop with swappable timer strategies')
+
+aetimers_dep = declare_dependency(include_directories: public_include,
+  link_with: get_option('default_library') == 'static' ? aetimers.get_static_lib() : aetimers)
+meson.override_dependency('aetimers', aetimers_dep)

@@ -1,0 +1,30 @@
+/* The recorder behind AE_TRACE. */
+#ifndef AETIMERS_TRACE_H
+#define AETIMERS_TRACE_H
+
+#include "allocation.h"
+
+typedef struct aeTrace aeTrace;
+
+typedef enum aeTraceEvent {
+    AE_TRACE_CREATE, /* id, deadline */
+    AE_TRACE_RESET,  /* id, deadline */
+    AE_TRACE_DELETE, /* id */
+    AE_TRACE_SEARCH, /* The loop asked for the nearest deadline; at most once for each sleep. */
+    AE_TRACE_PHASE,  /* A timer phase collects what is due by `now`. */
+    AE_TRACE_FIRE,   /* id, deadline: its callback starts. */
+    AE_TRACE_REARM,  /* id, deadline: its callback returned a delay, which set this deadline. */
+    AE_TRACE_RETURN, /* id: its callback returned, having reset or deleted the timer. */
+    AE_TRACE_END     /* id: its callback returned AE_NOMORE, which ended the timer. */
+} aeTraceEvent;
+
+/* Starts a new file in `directory`. NULL, with errno, if that cannot be written. */
+aeTrace *aeTraceOpen(aeMemory *memory, const char *directory, long long now);
+/* `now` is the loop's cached time. Never fails, and keeps errno. */
+void aeTraceRecord(aeTrace *trace, aeTraceEvent event, long long now, long long id,
+                   long long deadline);
+/* The loop is about to wait in the poller, perhaps for long. Keeps errno. */
+void aeTraceIdle(aeTrace *trace, long long now, long long timeoutNs);
+void aeTraceClose(aeTrace *trace);
+
+#endif

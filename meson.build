@@ -1,0 +1,23 @@
+project('aetimers', 'c',
+  version: '1.0.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+
+# Strict C11 hides POSIX and the pollers. Each system has its own name for "show everything".
+add_project_arguments('-D_GNU_SOURCE', '-D_DARWIN_C_SOURCE', '-D_NETBSD_SOURCE',
+  '-D__EXTENSIONS__', '-D_FILE_OFFSET_BITS=64', language: 'c')
+
+tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
+bench_option = get_option('bench').disable_auto_if(meson.is_subproject())
+
+subdir('timers')
+subdir('backends')
+subdir('lib')
+if not meson.is_subproject()
+  subdir('docs/examples')
+endif
+subdir('bench')
+subdir('tests')

@@ -1,0 +1,91 @@
+/* The timer seam. A strategy orders entries by (deadline, sequence), and does nothing else: it
+ * reads no clock, runs no callback, and knows nothing of ids, finalizers or nesting.
+ *
+ * Deadlines and times run from 0 to LLONG_MAX, and `now` never goes back. A deadline may lie
+ * before `now`. Sequences are unique, but an entry may arrive with an older one than the last. */
+#ifndef AETIMERS_STRATEGY_H
+#define AETIMERS_STRATEGY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* An entry never moves in memory. A strategy that needs more room than `link` declares a struct
+ * that starts with an entry, and gives that struct's size as `entrySize`. */
+typedef struct aeTimerEntry {
+    long long deadline;
+    union {
+        uint64_t sequence;
+        struct aeTimerEntry *neighbour; /* The owner's, while no strategy holds the entry. */
+    };
+    uint32_t stamp; /* The owner's. */
+    uint32_t slot;  /* A fixed number, half a pointer's size, that aeTimerEntryAt takes. */
+    /* The strategy's while it holds the entry. Like its own fields, undefined at `insert`. */
+    union {
+        struct aeTimerEntry *next;
+        void *pointer;
+        uint32_t words[2];
+    } link;
+} aeTimerEntry;
+
+enum { AE_PAGE_BITS = 10, AE_PAGE_SLOTS = 1 << AE_PAGE_BITS };
+
+/* What the owner lends a strategy. It outlives the strategy. */
+typedef struct aeTimerHost {
+    char **pages; /* Entries, in pages of AE_PAGE_SLOTS. The table itself may move. */
+    void *(*allocate)(void *context, size_t size);            /* Zeroed memory, or NULL. */
+    void (*release)(void *context, void *block, size_t size); /* `block` may be NULL. */
+    void *context;
+} aeTimerHost;
+
+typedef struct aeTimerNearest {
+    long long time; /* Sleeping until then misses no deadline. */
+    bool exact;     /* An entry is due by then. Otherwise it is only a lower bound. */
+} aeTimerNearest;
+
+typedef struct aeTimerStrategy {
+    const char *name;
+    size_t entrySize;
+    /* The owner allocates this many zeroed bytes, and passes them to each function as `self`. */
+    size_t stateSize;
+
+    /* Optional. Runs first. */
+    void (*init)(void *self, const aeTimerHost *host, long long now);
+    /* Optional. Makes room for `count` entries, so that nothing below can fail. A lower count
+     * than before gives memory back, and cannot fail; 0 gives all of it back, and comes last. */
+    bool (*reserve)(void *self, size_t count);
+
+    /* The entry's deadline and sequence are set. */
+    void (*insert)(void *self, aeTimerEntry *entry);
+    /* The entry's memory stays readable until the next `collect` or `reserve` has returned. */
+    void (*remove)(void *self, aeTimerEntry *entry);
+    /* The entry is held, and the owner has just rewritten its deadline and sequence. */
+    void (*move)(void *self, aeTimerEntry *entry);
+
+    /* Called only while an entry is held. */
+    aeTimerNearest (*nearest)(void *self);
+    /* Only for a strategy that answers with lower bounds: one has been reached. Calling this and
+     * `nearest` in turn must lead to an exact answer. */
+    void (*refine)(void *self, long long now);
+    /* Gives up every entry due by `now`, in order, chained through `link.next`. */
+    aeTimerEntry *(*collect)(void *self, long long now);
+
+    /* For tests, and free to be slow: the invariant holds, and exactly `count` entries are held. */
+    bool (*check)(void *self, size_t count);
+} aeTimerStrategy;
+
+static inline bool aeTimerPrecedes(const aeTimerEntry *a, const aeTimerEntry *b) {
+    return a->deadline < b->deadline || (a->deadline == b->deadline && a->sequence < b->sequence);
+}
+
+static inline aeTimerEntry *aeTimerEntryAt(const aeTimerHost *host, size_t entrySize,
+                                           uint32_t slot) {
+    void *entry = host->pages[slot >> AE_PAGE_BITS] + (slot % AE_PAGE_SLOTS) * entrySize;
+    return entry;
+}
+
+extern const aeTimerStrategy aeTimerList, aeTimerSorted, aeTimerSkiplist, aeTimerHeap, aeTimerWheel;
+/* The name under which a file given as -Dextra_timer defines its strategy. */
+extern const aeTimerStrategy aeTimerExtra;
+
+#endif
