@@ -1,0 +1,133 @@
+/* The poller for Linux. The kernel holds the registrations; this holds only room for results. */
+#include "poller.h"
+#include "timeout.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    MILLISECOND_NS = 1000000,
+    /* The kernel refuses to be offered more room than this. */
+    MOST_EVENTS = INT_MAX / sizeof(struct epoll_event)
+};
+
+struct aePoller {
+    int descriptor;
+    int capacity;
+    struct epoll_event *events;
+    aeMemory *memory;
+    bool lacksPwait2;
+};
+
+const char aePollerName[] = "epoll";
+
+aePoller *aePollerCreate(aeMemory *memory, int setsize) {
+    aePoller *poller = aeAllocate(memory, 1, sizeof *poller);
+    if (!poller) return NULL;
+    poller->memory = memory;
+    poller->descriptor = epoll_create1(EPOLL_CLOEXEC);
+    if (poller->descriptor >= 0 && aePollerResize(poller, setsize) == 0) return poller;
+    aePollerDelete(poller);
+    return NULL;
+}
+
+void aePollerDelete(aePoller *poller) {
+    int savedErrno = errno;
+    if (poller->descriptor >= 0) close(poller->descriptor);
+    aeRelease(poller->memory, poller->events, (size_t)poller->capacity, sizeof *poller->events);
+    aeRelease(poller->memory, poller, 1, sizeof *poller);
+    errno = savedErrno;
+}
+
+int aePollerResize(aePoller *poller, int setsize) {
+    int capacity = setsize < MOST_EVENTS ? setsize : MOST_EVENTS;
+    struct epoll_event *events = aeAllocate(poller->memory, (size_t)capacity, sizeof *events);
+    if (!events) return -1;
+    aeRelease(poller->memory, poller->events, (size_t)poller->capacity, sizeof *events);
+    poller->events = events;
+    poller->capacity = capacity;
+    return 0;
+}
+
+static int control(aePoller *poller, int operation, int fd, int mask) {
+    struct epoll_event event = {0};
+    event.events = (mask & AE_READABLE ? EPOLLIN : 0) | (mask & AE_WRITABLE ? EPOLLOUT : 0);
+    event.data.fd = fd;
+    return epoll_ctl(poller->descriptor, operation, fd, &event);
+}
+
+int aePollerAdd(aePoller *poller, int fd, int watched, int added) {
+    return control(poller, watched ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, fd, watched | added);
+}
+
+void aePollerRemove(aePoller *poller, int fd, int watched, int removed) {
+    int kept = watched & ~removed;
+    /* It fails only if the descriptor was closed, which has removed it already. */
+    control(poller, kept ? EPOLL_CTL_MOD : EPOLL_CTL_DEL, fd, kept);
+}
+
+/* Called by number, as musl and glibc before 2.35 have no wrapper. */
+static int callPwait2(aePoller *poller, const struct timespec *timeout) {
+#ifdef SYS_epoll_pwait2
+    /* The kernel's timespec has two 64-bit fields, on 32-bit systems too. */
+    int64_t kernelTimeout[2] = {timeout->tv_sec, timeout->tv_nsec};
+    return (int)syscall(SYS_epoll_pwait2, (long)poller->descriptor, poller->events,
+                        (long)poller->capacity, kernelTimeout, NULL, (size_t)0);
+#else
+    AE_NOTUSED(poller);
+    AE_NOTUSED(timeout);
+    errno = ENOSYS;
+    return -1;
+#endif
+}
+
+static int waitFinely(aePoller *poller, long long timeoutNs) {
+    struct timespec storage;
+    const struct timespec *timeout = aeTimeoutAsTimespec(timeoutNs, &storage);
+    if (!poller->lacksPwait2) {
+        int count = callPwait2(poller, timeout);
+        /* ENOSYS: Linux before 5.11. EPERM: a seccomp filter that does not know the call. */
+        if (count >= 0 || (errno != ENOSYS && errno != EPERM)) return count;
+        poller->lacksPwait2 = true;
+    }
+    /* As precise, at the price of a second call when something is ready. */
+    struct pollfd self = {.fd = poller->descriptor, .events = POLLIN};
+    int count = ppoll(&self, 1, timeout, NULL);
+    return count > 0 ? epoll_wait(poller->descriptor, poller->events, poller->capacity, 0) : count;
+}
+
+static int readyMask(uint32_t events) {
+    return (events & (EPOLLIN | EPOLLERR | EPOLLHUP) ? AE_READABLE : 0) |
+           (events & (EPOLLOUT | EPOLLERR | EPOLLHUP) ? AE_WRITABLE : 0);
+}
+
+int aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready) {
+    int count;
+    if (timeoutNs > 0 && timeoutNs % MILLISECOND_NS != 0) {
+        count = waitFinely(poller, timeoutNs);
+    } else {
+        int timeoutMs = timeoutNs < 0 ? -1 : (int)(aeClampTimeout(timeoutNs) / MILLISECOND_NS);
+        count = epoll_wait(poller->descriptor, poller->events, poller->capacity, timeoutMs);
+    }
+    if (!ready) return count;
+    for (int i = 0; i < count; i++) {
+        ready[i].fd = poller->events[i].data.fd;
+        ready[i].mask = readyMask(poller->events[i].events);
+    }
+    return count;
+}
+
+int aePollerDescriptor(aePoller *poller) {
+    return poller->descriptor;
+}
+
+int aePollerFlush(aePoller *poller) {
+    AE_NOTUSED(poller);
+    return 0;
+}
