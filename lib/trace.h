@@ -23,8 +23,9 @@ aeTrace *aeTraceOpen(aeMemory *memory, const char *directory, long long now);
 /* `now` is the loop's cached time. Never fails, and keeps errno. */
 void aeTraceRecord(aeTrace *trace, aeTraceEvent event, long long now, long long id,
                    long long deadline);
-/* The loop is about to wait in the poller, perhaps for long. Keeps errno. */
+/* The loop is about to wait in the poller, for ever if the time-out is negative. Keeps errno. */
 void aeTraceIdle(aeTrace *trace, long long now, long long timeoutNs);
+/* Ignores NULL, and keeps errno. */
 void aeTraceClose(aeTrace *trace);
 
 #endif
