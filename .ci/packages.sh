@@ -1,0 +1,60 @@
+# shellcheck shell=sh
+# Sourced by the commands that do their own set-up. Packages go by their Debian names.
+
+is_debian_family() {
+    grep -Eqs '^ID(_LIKE)?=.*(debian|ubuntu)' /etc/os-release
+}
+
+# A name that another installed package provides counts too, as pkgconf does for pkg-config.
+is_installed() {
+    dpkg-query -W -f '${db:Status-Status}, ${Package}, ${Package}:${Architecture}, ${Provides},\n' |
+        grep '^installed,' | grep -Fq -e ", $1," -e ", $1 ("
+}
+
+# Other systems name their packages differently, so look for what the package would bring.
+is_evident() {
+    case $1 in
+    gcc | libc6-dev) command -v "${CC:-cc}" ;;
+    g++) command -v "${CXX:-c++}" ;;
+    binutils) command -v nm ;;
+    ninja-build) command -v ninja ;;
+    redis-tools) command -v redis-cli ;;
+    libev-dev) echo '#include <ev.h>' | "${CC:-cc}" -E - ;;
+    libuv1-dev) pkg-config --exists libuv ;;
+    python3-*) python3 -c "import ${1#python3-}" ;;
+    lib*-dev) set -- "${1%-dev}" && { pkg-config --exists "$1" || pkg-config --exists "${1#lib}"; } ;;
+    *) command -v "$1" || pkg-config --exists "$1" ;;
+    esac >/dev/null 2>&1
+}
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# A subshell, so that the caller's variables stay as they are.
+install_missing() (
+    if is_debian_family; then is_present=is_installed; else is_present=is_evident; fi
+    for package; do
+        shift
+        "$is_present" "$package" || set -- "$@" "$package"
+    done
+    [ $# -gt 0 ] || exit 0
+
+    echo "Missing packages: $*" >&2
+    if ! is_debian_family; then
+        echo "These are Debian's names. Install your system's equivalents, and run this again." >&2
+        exit 1
+    fi
+    echo "Installing them with apt-get." >&2
+    # One unreachable source fails the update, though the others may have all that is needed.
+    as_root apt-get -qq update >&2 || true
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 install "$@" >&2 && exit 0
+    echo "That failed. As root, run: apt-get install $*" >&2
+    exit 1
+)
+
+# require_packages PACKAGE...: returns once all are there, and otherwise ends the script.
+require_packages() {
+    install_missing "$@" || exit 1
+}

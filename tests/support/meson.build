@@ -1,0 +1,23 @@
+threads_dep = dependency('threads')
+
+# Link this, define testSuite() as main.h declares it, and give test() the kwargs `tap_test`.
+test_main_dep = declare_dependency(
+  link_with: static_library('test-main', 'main.c', dependencies: check_dep),
+  include_directories: '.',
+  dependencies: check_dep)
+tap_test = {'protocol': 'tap', 'timeout': 600}
+
+# The very objects that ship, without the poller.
+core_objects = aetimers.extract_objects(core_sources)
+
+# The library with each poller. It is static, so a test can reach its insides and wrap its calls.
+library_with = {}
+foreach name, needs : poller_needs
+  library_with += {name: declare_dependency(
+    link_with: static_library('aetimers-' + name, '../../backends' / name + '.c',
+      objects: core_objects,
+      include_directories: internal_include,
+      dependencies: needs),
+    include_directories: internal_include,
+    dependencies: needs)}
+endforeach
