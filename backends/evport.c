@@ -1,0 +1,157 @@
+/* The poller for illumos and Solaris.
+ *
+ * An association is one-shot, and its event stays queued even if the descriptor is drained. So
+ * every descriptor that was reported or changed is associated afresh just before the next wait,
+ * with its mask as it is then. That makes readiness level-triggered. */
+#include "poller.h"
+#include "timeout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <port.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <unistd.h>
+
+enum { NO_SOURCE = 0 }; /* Every PORT_SOURCE_ constant is positive. */
+
+typedef struct Watch {
+    unsigned char mask;
+    bool awaitsRenewal;
+} Watch;
+
+struct aePoller {
+    int port;
+    int setsize;
+    port_event_t *events;
+    Watch *watches; /* By descriptor. */
+    int *renewals;  /* The descriptors that have awaitsRenewal set. */
+    int renewalCount;
+    aeMemory *memory;
+};
+
+const char aePollerName[] = "evport";
+
+static void releaseTables(const aePoller *poller) {
+    size_t count = (size_t)poller->setsize;
+    aeRelease(poller->memory, poller->events, count, sizeof *poller->events);
+    aeRelease(poller->memory, poller->watches, count, sizeof *poller->watches);
+    aeRelease(poller->memory, poller->renewals, count, sizeof *poller->renewals);
+}
+
+static int allocateTables(aePoller *poller) {
+    size_t count = (size_t)poller->setsize;
+    poller->events = aeAllocate(poller->memory, count, sizeof *poller->events);
+    poller->watches = aeAllocate(poller->memory, count, sizeof *poller->watches);
+    poller->renewals = aeAllocate(poller->memory, count, sizeof *poller->renewals);
+    if (poller->events && poller->watches && poller->renewals) return 0;
+    releaseTables(poller);
+    errno = ENOMEM;
+    return -1;
+}
+
+static void renewLater(aePoller *poller, int fd) {
+    if (poller->watches[fd].awaitsRenewal) return;
+    poller->watches[fd].awaitsRenewal = true;
+    poller->renewals[poller->renewalCount++] = fd;
+}
+
+aePoller *aePollerCreate(aeMemory *memory, int setsize) {
+    aePoller *poller = aeAllocate(memory, 1, sizeof *poller);
+    if (!poller) return NULL;
+    poller->memory = memory;
+    poller->port = port_create();
+    if (poller->port >= 0 && fcntl(poller->port, F_SETFD, FD_CLOEXEC) >= 0 &&
+        aePollerResize(poller, setsize) == 0)
+        return poller;
+    aePollerDelete(poller);
+    return NULL;
+}
+
+void aePollerDelete(aePoller *poller) {
+    int savedErrno = errno;
+    if (poller->port >= 0) close(poller->port);
+    releaseTables(poller);
+    aeRelease(poller->memory, poller, 1, sizeof *poller);
+    errno = savedErrno;
+}
+
+int aePollerResize(aePoller *poller, int setsize) {
+    aePoller resized = {.port = poller->port, .setsize = setsize, .memory = poller->memory};
+    if (allocateTables(&resized) < 0) return -1;
+    for (int fd = 0; fd < setsize && fd < poller->setsize; fd++) {
+        resized.watches[fd].mask = poller->watches[fd].mask;
+        if (poller->watches[fd].awaitsRenewal) renewLater(&resized, fd);
+    }
+    releaseTables(poller);
+    *poller = resized;
+    return 0;
+}
+
+/* Replaces any earlier association, and withdraws its queued event. */
+static int associate(aePoller *poller, int fd, int mask) {
+    int events = (mask & AE_READABLE ? POLLIN : 0) | (mask & AE_WRITABLE ? POLLOUT : 0);
+    return port_associate(poller->port, PORT_SOURCE_FD, (uintptr_t)fd, events, NULL);
+}
+
+int aePollerAdd(aePoller *poller, int fd, int watched, int added) {
+    /* The renewal alone would do, but only now can the caller hear of a refusal. */
+    if (associate(poller, fd, watched | added) < 0) return -1;
+    poller->watches[fd].mask = (unsigned char)(watched | added);
+    renewLater(poller, fd);
+    return 0;
+}
+
+void aePollerRemove(aePoller *poller, int fd, int watched, int removed) {
+    poller->watches[fd].mask = (unsigned char)(watched & ~removed);
+    if (poller->watches[fd].mask) {
+        renewLater(poller, fd);
+    } else {
+        /* It fails only if a retrieval or a close has ended the association already. */
+        port_dissociate(poller->port, PORT_SOURCE_FD, (uintptr_t)fd);
+    }
+}
+
+int aePollerFlush(aePoller *poller) {
+    for (; poller->renewalCount > 0; poller->renewalCount--) {
+        int fd = poller->renewals[poller->renewalCount - 1];
+        Watch *watch = &poller->watches[fd];
+        /* EBADFD: it was closed, which ends a watch on epoll and kqueue too. After any other
+         * failure it stays on the list, for the next call to try again. */
+        if (watch->mask && associate(poller, fd, watch->mask) < 0 && errno != EBADFD) return -1;
+        watch->awaitsRenewal = false;
+    }
+    return 0;
+}
+
+/* A call that fails may still have retrieved events, and may leave its count unset. */
+static int retrieve(aePoller *poller, long long timeoutNs) {
+    struct timespec timeout;
+    uint_t count = 1; /* Going in, it is how many to wait for. */
+    poller->events[0].portev_source = NO_SOURCE;
+    int result = port_getn(poller->port, poller->events, (uint_t)poller->setsize, &count,
+                           aeTimeoutAsTimespec(timeoutNs, &timeout));
+    if (poller->events[0].portev_source != NO_SOURCE) return (int)count;
+    return result == 0 || errno == ETIME ? 0 : -1;
+}
+
+static int readyMask(int events) {
+    if (events & (POLLERR | POLLHUP | POLLNVAL)) return AE_READABLE | AE_WRITABLE;
+    return (events & POLLIN ? AE_READABLE : 0) | (events & POLLOUT ? AE_WRITABLE : 0);
+}
+
+int aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready) {
+    if (aePollerFlush(poller) < 0) return -1;
+    int count = retrieve(poller, timeoutNs);
+    for (int i = 0; i < count; i++) {
+        int fd = (int)poller->events[i].portev_object;
+        renewLater(poller, fd);
+        if (ready) ready[i] = (aeReadyEvent){fd, readyMask(poller->events[i].portev_events)};
+    }
+    return count;
+}
+
+int aePollerDescriptor(aePoller *poller) {
+    return poller->port;
+}

@@ -1,0 +1,127 @@
+/* The poller for macOS and the BSDs. The kernel keeps reading and writing as separate events;
+ * they are merged here, since the order of a descriptor's two handlers depends on seeing both. */
+#include "poller.h"
+#include "timeout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+/* Before FreeBSD 12 this needs <sys/types.h> first. */
+#include <sys/event.h>
+
+struct aePoller {
+    int descriptor;
+    int setsize;
+    struct kevent *events;
+    int *placeInReady; /* By descriptor. Never cleared: an entry counts if `ready` agrees. */
+    aeMemory *memory;
+};
+
+const char aePollerName[] = "kqueue";
+
+/* Room for both directions of every descriptor, so that no pair is split between two waits. */
+static int eventCapacity(const aePoller *poller) {
+    return poller->setsize > INT_MAX / 2 ? INT_MAX : 2 * poller->setsize;
+}
+
+static void releaseTables(const aePoller *poller) {
+    aeRelease(poller->memory, poller->events, (size_t)eventCapacity(poller), sizeof(struct kevent));
+    aeRelease(poller->memory, poller->placeInReady, (size_t)poller->setsize, sizeof(int));
+}
+
+aePoller *aePollerCreate(aeMemory *memory, int setsize) {
+    aePoller *poller = aeAllocate(memory, 1, sizeof *poller);
+    if (!poller) return NULL;
+    poller->memory = memory;
+    /* No child inherits a queue, so a fork before the fcntl leaks nothing. */
+    poller->descriptor = kqueue();
+    if (poller->descriptor < 0 || fcntl(poller->descriptor, F_SETFD, FD_CLOEXEC) < 0 ||
+        aePollerResize(poller, setsize) < 0) {
+        aePollerDelete(poller);
+        return NULL;
+    }
+    return poller;
+}
+
+void aePollerDelete(aePoller *poller) {
+    int savedErrno = errno;
+    if (poller->descriptor >= 0) close(poller->descriptor);
+    releaseTables(poller);
+    aeRelease(poller->memory, poller, 1, sizeof *poller);
+    errno = savedErrno;
+}
+
+int aePollerResize(aePoller *poller, int setsize) {
+    aePoller resized = {
+        .descriptor = poller->descriptor, .setsize = setsize, .memory = poller->memory};
+    resized.events =
+        aeAllocate(poller->memory, (size_t)eventCapacity(&resized), sizeof(struct kevent));
+    if (!resized.events) return -1;
+    resized.placeInReady = aeAllocate(poller->memory, (size_t)setsize, sizeof(int));
+    if (!resized.placeInReady) {
+        releaseTables(&resized);
+        return -1;
+    }
+    releaseTables(poller);
+    *poller = resized;
+    return 0;
+}
+
+/* One change for each call and no room for events: a failure then comes back in errno, and
+ * leaves no doubt about which change it belongs to. */
+static int change(aePoller *poller, int fd, int direction, int action) {
+    struct kevent event;
+    EV_SET(&event, fd, direction == AE_READABLE ? EVFILT_READ : EVFILT_WRITE, action, 0, 0, 0);
+    /* A call that is interrupted has applied its changes. */
+    return kevent(poller->descriptor, &event, 1, NULL, 0, NULL) < 0 && errno != EINTR ? -1 : 0;
+}
+
+int aePollerAdd(aePoller *poller, int fd, int watched, int added) {
+    if (added & AE_READABLE && change(poller, fd, AE_READABLE, EV_ADD) < 0) return -1;
+    if (added & AE_WRITABLE && change(poller, fd, AE_WRITABLE, EV_ADD) < 0) {
+        int savedErrno = errno;
+        if (added & ~watched & AE_READABLE) change(poller, fd, AE_READABLE, EV_DELETE);
+        errno = savedErrno;
+        return -1;
+    }
+    return 0;
+}
+
+void aePollerRemove(aePoller *poller, int fd, int watched, int removed) {
+    AE_NOTUSED(watched);
+    /* These fail only if the descriptor was closed, which has removed its events already. */
+    if (removed & AE_READABLE) change(poller, fd, AE_READABLE, EV_DELETE);
+    if (removed & AE_WRITABLE) change(poller, fd, AE_WRITABLE, EV_DELETE);
+}
+
+int aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready) {
+    struct timespec timeout;
+    int eventCount = kevent(poller->descriptor, NULL, 0, poller->events, eventCapacity(poller),
+                            aeTimeoutAsTimespec(timeoutNs, &timeout));
+    if (eventCount <= 0 || !ready) return eventCount;
+
+    /* An error or the end of the file triggers the filters themselves, so flags add nothing. */
+    int count = 0;
+    for (int i = 0; i < eventCount; i++) {
+        int fd = (int)poller->events[i].ident;
+        int *place = &poller->placeInReady[fd];
+        if (*place >= count || ready[*place].fd != fd) {
+            *place = count++;
+            ready[*place] = (aeReadyEvent){fd, AE_NONE};
+        }
+        ready[*place].mask |= poller->events[i].filter == EVFILT_READ ? AE_READABLE : AE_WRITABLE;
+    }
+    return count;
+}
+
+int aePollerDescriptor(aePoller *poller) {
+    return poller->descriptor;
+}
+
+int aePollerFlush(aePoller *poller) {
+    AE_NOTUSED(poller);
+    return 0;
+}

@@ -1,0 +1,139 @@
+#include "queue.h"
+
+#include "injection.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+_Static_assert(POLLIN == EPOLLIN && POLLOUT == EPOLLOUT && POLLERR == EPOLLERR &&
+                   POLLHUP == EPOLLHUP && POLLRDHUP == EPOLLRDHUP,
+               "one set of bits serves poll and epoll");
+
+/* No close is seen here, so a record stays until its number is given to another queue. */
+static Queue *queues;
+static pthread_mutex_t queuesLock = PTHREAD_MUTEX_INITIALIZER;
+
+static void *reallocateOrAbort(void *block, size_t bytes) {
+    block = realloc(block, bytes);
+    if (!block) abort();
+    return block;
+}
+
+static Queue *recordOf(int descriptor) {
+    Queue *queue = queues;
+    while (queue && queue->descriptor != descriptor)
+        queue = queue->next;
+    return queue;
+}
+
+int queueCreate(void) {
+    if (failWith(injectedError(CALL_CREATE))) return -1;
+    int descriptor = epoll_create1(0);
+    if (descriptor < 0) return -1;
+    pthread_mutex_lock(&queuesLock);
+    Queue *queue = recordOf(descriptor);
+    if (!queue) {
+        queue = reallocateOrAbort(NULL, sizeof *queue);
+        *queue = (Queue){.descriptor = descriptor, .next = queues};
+        queues = queue;
+    }
+    queue->creator = getpid();
+    queue->limit = 0;
+    pthread_mutex_unlock(&queuesLock);
+    return descriptor;
+}
+
+Queue *queueFind(int descriptor) {
+    pthread_mutex_lock(&queuesLock);
+    Queue *queue = recordOf(descriptor);
+    pthread_mutex_unlock(&queuesLock);
+    /* Of all the files that may have this number by now, only an epoll instance has no type. */
+    struct stat status;
+    return queue && fstat(descriptor, &status) == 0 && !(status.st_mode & S_IFMT) ? queue : NULL;
+}
+
+bool isOpenDescriptor(uintptr_t fd) {
+    return fd <= INT_MAX && fcntl((int)fd, F_GETFD) >= 0;
+}
+
+bool isValidTimeout(const struct timespec *timeout) {
+    return !timeout ||
+           (timeout->tv_sec >= 0 && timeout->tv_nsec >= 0 && timeout->tv_nsec < 1000000000);
+}
+
+int pollNow(int fd, int events) {
+    struct pollfd request = {.fd = fd, .events = (short)events};
+    while (poll(&request, 1, 0) < 0 && errno == EINTR)
+        continue;
+    return request.revents;
+}
+
+static int control(Queue *queue, int operation, int fd, int events) {
+    struct epoll_event event = {.events = (uint32_t)events | EPOLLONESHOT, .data.u64 = 0};
+    event.data.fd = fd;
+    return epoll_ctl(queue->descriptor, operation, fd, &event) < 0 ? errno : 0;
+}
+
+/* epoll knows an entry by its number and its file, so this fails after a close or a reuse. */
+static bool outlivedAnyClose(Queue *queue, int fd) {
+    int error = control(queue, EPOLL_CTL_ADD, fd, 0);
+    if (!error) control(queue, EPOLL_CTL_DEL, fd, 0);
+    return error == EEXIST;
+}
+
+Interest *queueInterest(Queue *queue, int fd) {
+    if (fd >= queue->limit) {
+        queue->interests = reallocateOrAbort(queue->interests, (fd + 1U) * sizeof(Interest));
+        memset(queue->interests + queue->limit, 0, (fd + 1U - queue->limit) * sizeof(Interest));
+        queue->limit = fd + 1;
+    }
+    Interest *interest = &queue->interests[fd];
+    if (interest->exists && !outlivedAnyClose(queue, fd)) *interest = (Interest){0};
+    return interest;
+}
+
+int queueArm(Queue *queue, int fd, int events) {
+    Interest *interest = queueInterest(queue, fd);
+    int error = control(queue, EPOLL_CTL_MOD, fd, events);
+    if (error == ENOENT) error = control(queue, EPOLL_CTL_ADD, fd, events);
+    if (error) return error;
+    interest->exists = true;
+    interest->events = events;
+    interest->reported = 0;
+    return 0;
+}
+
+void queueDrop(Queue *queue, int fd) {
+    control(queue, EPOLL_CTL_DEL, fd, 0);
+    queue->interests[fd] = (Interest){0};
+}
+
+static bool collectReports(Queue *queue) {
+    struct epoll_event event;
+    while (epoll_wait(queue->descriptor, &event, 1, 0) > 0) {
+        Interest *interest = &queue->interests[event.data.fd];
+        if (interest->exists && !interest->reported) interest->reported = (int)event.events;
+    }
+    bool found = false;
+    for (int fd = 0; fd < queue->limit; fd++)
+        if (queue->interests[fd].reported && queueInterest(queue, fd)->exists) found = true;
+    return found;
+}
+
+int queueWait(Queue *queue, const struct timespec *timeout) {
+    struct pollfd self = {.fd = queue->descriptor, .events = POLLIN};
+    /* Starting the time-out again after a false alarm makes the wait late, which is allowed. */
+    while (!collectReports(queue)) {
+        int count = ppoll(&self, 1, timeout, NULL);
+        if (count <= 0) return count < 0 ? errno : 0;
+    }
+    return 0;
+}
