@@ -9,7 +9,7 @@
 typedef struct Trace Trace;
 typedef struct TraceReplay TraceReplay;
 
-/* One line of text without a line end, such as "line 7: time_ns goes back, from 90 to 80". */
+/* One line of text without a line end, such as "line 7: delay_ns is missing". */
 typedef struct TraceMessage {
     char text[400];
 } TraceMessage;
