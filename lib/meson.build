@@ -3,7 +3,7 @@ internal_include = include_directories('.', 'include', '../timers', '../backends
 
 # All but the poller, so that tests can link it with each back end.
 core_sources = timer_sources + files('allocation.c', 'clock.c', 'file_events.c', 'loop.c',
-  'pass.c', 'slab.c', 'time_events.c', 'trace.c', 'wait.c', 'waker.c')
+  'pass.c', 'slab.c', 'time_events.c', 'timer_store.c', 'trace.c', 'wait.c', 'waker.c')
 
 aetimers = both_libraries('aetimers', core_sources, poller_sources,
   c_args: timer_args,

@@ -1,0 +1,124 @@
+#include "loop.h"
+
+#include <string.h>
+
+enum { DIRECTIONS = AE_READABLE | AE_WRITABLE };
+
+bool aeFilesInit(aeFiles *files, aeMemory *memory, int setsize) {
+    files->setsize = files->readyCapacity = setsize;
+    files->table = aeAllocate(memory, (size_t)setsize, sizeof(aeFileEvent));
+    files->ready = aeAllocate(memory, (size_t)setsize, sizeof(aeReadyEvent));
+    if (files->table && files->ready) files->poller = aePollerCreate(memory, setsize);
+    return files->poller != NULL;
+}
+
+void aeFilesDestroy(aeFiles *files, aeMemory *memory) {
+    if (files->poller) aePollerDelete(files->poller);
+    aeRelease(memory, files->table, (size_t)files->setsize, sizeof(aeFileEvent));
+    aeRelease(memory, files->ready, (size_t)files->readyCapacity, sizeof(aeReadyEvent));
+}
+
+static aeFileEvent *eventOf(aeFiles *files, int fd) {
+    return fd >= 0 && fd < files->setsize ? &files->table[fd] : NULL;
+}
+
+static void setMask(aeFiles *files, aeFileEvent *event, int mask) {
+    files->registered += (mask != AE_NONE) - (event->mask != AE_NONE);
+    event->mask = mask;
+}
+
+int aeCreateFileEvent(aeEventLoop *loop, int fd, int mask, aeFileProc *proc, void *data) {
+    aeFiles *files = &loop->files;
+    aeFileEvent *event = eventOf(files, fd);
+    if (!event) return aeFail(ERANGE);
+    if (mask & DIRECTIONS) {
+        if (!proc) return aeFail(EINVAL);
+        if (aePollerAdd(files->poller, fd, event->mask & DIRECTIONS, mask & DIRECTIONS) != 0)
+            return AE_ERR;
+    }
+    setMask(files, event, event->mask | mask);
+    if (mask & AE_READABLE) event->onReadable = proc;
+    if (mask & AE_WRITABLE) event->onWritable = proc;
+    event->data = data;
+    return AE_OK;
+}
+
+void aeDeleteFileEvent(aeEventLoop *loop, int fd, int mask) {
+    aeFiles *files = &loop->files;
+    aeFileEvent *event = eventOf(files, fd);
+    if (!event) return;
+    if (mask & AE_WRITABLE) mask |= AE_BARRIER;
+    int watched = event->mask & DIRECTIONS;
+    if (watched & mask) aePollerRemove(files->poller, fd, watched, watched & mask);
+    setMask(files, event, event->mask & ~mask);
+}
+
+int aeGetFileEvents(aeEventLoop *loop, int fd) {
+    const aeFileEvent *event = eventOf(&loop->files, fd);
+    return event ? event->mask : AE_NONE;
+}
+
+void *aeGetFileClientData(aeEventLoop *loop, int fd) {
+    const aeFileEvent *event = eventOf(&loop->files, fd);
+    return event && event->mask != AE_NONE ? event->data : NULL;
+}
+
+int aeGetSetSize(aeEventLoop *loop) {
+    return loop->files.setsize;
+}
+
+/* Copies what fits of one array into another, and releases the first. */
+static void *moveArray(aeMemory *memory, void *from, int fromCount, void *to, int toCount,
+                       size_t size) {
+    memcpy(to, from, (size_t)(toCount < fromCount ? toCount : fromCount) * size);
+    aeRelease(memory, from, (size_t)fromCount, size);
+    return to;
+}
+
+int aeResizeSetSize(aeEventLoop *loop, int setsize) {
+    aeFiles *files = &loop->files;
+    aeMemory *memory = &loop->memory;
+    if (setsize == files->setsize) return AE_OK;
+    if (setsize < 1) return aeFail(EINVAL);
+    for (int fd = setsize; fd < files->setsize; fd++)
+        if (files->table[fd].mask != AE_NONE) return aeFail(ERANGE);
+
+    int capacity = setsize > files->readyCapacity ? setsize : files->readyCapacity;
+    aeFileEvent *table = aeAllocate(memory, (size_t)setsize, sizeof *table);
+    aeReadyEvent *ready = aeAllocate(memory, (size_t)capacity, sizeof *ready);
+    if (!table || !ready || aePollerResize(files->poller, setsize) != 0) {
+        aeRelease(memory, table, (size_t)setsize, sizeof *table);
+        aeRelease(memory, ready, (size_t)capacity, sizeof *ready);
+        return AE_ERR;
+    }
+    files->table = moveArray(memory, files->table, files->setsize, table, setsize, sizeof *table);
+    files->ready =
+        moveArray(memory, files->ready, files->readyCapacity, ready, capacity, sizeof *ready);
+    files->setsize = setsize;
+    files->readyCapacity = capacity;
+    return AE_OK;
+}
+
+/* Looks the registration up afresh, since the handler before may have changed anything.
+ * Returns whether a handler ran. */
+static bool runHandler(aeEventLoop *loop, aeReadyEvent ready, int direction, bool otherRan) {
+    const aeFileEvent *event = eventOf(&loop->files, ready.fd);
+    if (!event || !(event->mask & ready.mask & direction)) return false;
+    if (otherRan && event->onReadable == event->onWritable) return false;
+    aeFileProc *proc = direction == AE_READABLE ? event->onReadable : event->onWritable;
+    proc(loop, ready.fd, event->data, ready.mask);
+    return true;
+}
+
+int aeRunFileHandlers(aeEventLoop *loop, int count, unsigned long long version) {
+    aeFiles *files = &loop->files;
+    int handled = 0;
+    for (; handled < count && files->readyVersion == version; handled++) {
+        aeReadyEvent ready = files->ready[handled];
+        const aeFileEvent *event = eventOf(files, ready.fd);
+        int first = event && event->mask & AE_BARRIER ? AE_WRITABLE : AE_READABLE;
+        bool ran = runHandler(loop, ready, first, false);
+        runHandler(loop, ready, first ^ DIRECTIONS, ran);
+    }
+    return handled;
+}

@@ -1,0 +1,148 @@
+/* Creating and deleting a loop, and its settings. */
+#include "loop.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* NULL if the variable is empty, or if the program has privileges that its caller lacks. */
+static const char *trustedVariable(const char *name) {
+#ifdef __linux__
+    const char *value = secure_getenv(name);
+#else
+    const char *value = issetugid() ? NULL : getenv(name);
+#endif
+    return value && *value ? value : NULL;
+}
+
+/* The caller's struct may come from an older or a newer header. Fields that it lacks take their
+ * defaults; fields that we lack must be unset, since we could not honour them. */
+static bool readOptions(const aeLoopOptions *given, aeLoopOptions *options) {
+    *options = (aeLoopOptions)AE_LOOP_OPTIONS_INIT;
+    if (!given) return true;
+    if (given->size < offsetof(aeLoopOptions, sleepGranularity)) return false;
+    for (size_t byte = sizeof *options; byte < given->size; byte++)
+        if (((const char *)given)[byte]) return false;
+    memcpy(options, given, given->size < sizeof *options ? given->size : sizeof *options);
+    return options->sleepGranularity >= 0 &&
+           (!options->allocator || (options->allocator->allocate && options->allocator->release));
+}
+
+static const aeTimerStrategy *chooseStrategy(const char *name) {
+    if (!name) name = trustedVariable("AE_TIMER");
+    return aeStrategyNamed(name ? name : AE_DEFAULT_TIMER);
+}
+
+static bool startTrace(aeEventLoop *loop) {
+    const char *directory = trustedVariable("AE_TRACE");
+    if (directory) loop->trace = aeTraceOpen(&loop->memory, directory, loop->clock.nowNs);
+    return !directory || loop->trace;
+}
+
+/* Takes a loop in any stage of creation, and keeps errno. */
+static void destroy(aeEventLoop *loop) {
+    int savedErrno = errno;
+    if (loop->trace) aeTraceClose(loop->trace);
+    aeStoreDestroy(&loop->timers.store);
+    aeFilesDestroy(&loop->files, &loop->memory);
+    aeMemory memory = loop->memory;
+    aeRelease(&memory, loop, 1, sizeof *loop);
+    errno = savedErrno;
+}
+
+aeEventLoop *aeCreateEventLoopWith(int setsize, const aeLoopOptions *options) {
+    aeLoopOptions chosen;
+    const aeTimerStrategy *strategy =
+        readOptions(options, &chosen) ? chooseStrategy(chosen.timer) : NULL;
+    if (!strategy || setsize < 1) {
+        errno = EINVAL;
+        return NULL;
+    }
+    aeMemory memory = {0};
+    if (chosen.allocator) memory.allocator = *chosen.allocator;
+    aeEventLoop *loop = aeAllocate(&memory, 1, sizeof *loop);
+    if (!loop) return NULL;
+    loop->memory = memory;
+    loop->sleepGranularityNs = chosen.sleepGranularity ? chosen.sleepGranularity : AE_NS_PER_MS;
+    loop->clock.isVirtual = chosen.virtualClock;
+    aeClockUpdate(&loop->clock);
+    if (aeFilesInit(&loop->files, &loop->memory, setsize) && aeTimersInit(loop, strategy) &&
+        startTrace(loop))
+        return loop;
+    destroy(loop);
+    return NULL;
+}
+
+aeEventLoop *aeCreateEventLoop(int setsize) {
+    return aeCreateEventLoopWith(setsize, NULL);
+}
+
+void aeDeleteEventLoop(aeEventLoop *loop) {
+    if (!loop) return;
+    aeEndAllTimers(loop);
+    destroy(loop);
+}
+
+void aeSetBeforeSleepProc(aeEventLoop *loop, aeBeforeSleepProc *proc) {
+    loop->beforeSleep = proc;
+}
+
+void aeSetAfterSleepProc(aeEventLoop *loop, aeBeforeSleepProc *proc) {
+    loop->afterSleep = proc;
+}
+
+void aeSetDontWait(aeEventLoop *loop, int noWait) {
+    loop->dontWait = noWait;
+}
+
+void aeSetLoopData(aeEventLoop *loop, void *data) {
+    loop->data = data;
+}
+
+void *aeGetLoopData(aeEventLoop *loop) {
+    return loop->data;
+}
+
+char *aeGetApiName(void) {
+    return (char *)aePollerName;
+}
+
+const char *aeGetTimerName(aeEventLoop *loop) {
+    return loop->timers.store.strategy->name;
+}
+
+const char *aeGetTimerNameAt(int index) {
+    const aeTimerStrategy *strategy = aeStrategyAt(index);
+    return strategy ? strategy->name : NULL;
+}
+
+long long aeGetCounter(aeEventLoop *loop, int counter) {
+    switch (counter) {
+    case AE_COUNTER_LIVE_TIMERS:
+        return loop->timers.live;
+    case AE_COUNTER_FIRED:
+        return loop->timers.fired;
+    case AE_COUNTER_CANCELLED:
+        return loop->timers.cancelled;
+    case AE_COUNTER_PASSES:
+        return loop->passes;
+    case AE_COUNTER_BYTES:
+        return (long long)loop->memory.bytes;
+    default:
+        return aeFail(EINVAL);
+    }
+}
+
+long long aeNow(aeEventLoop *loop) {
+    return loop->clock.nowNs;
+}
+
+long long aeUpdateNow(aeEventLoop *loop) {
+    return aeClockUpdate(&loop->clock);
+}
+
+int aeAdvanceClock(aeEventLoop *loop, long long nanoseconds) {
+    if (!loop->clock.isVirtual || nanoseconds < 0) return aeFail(EINVAL);
+    loop->clock.nowNs = aeAddNs(loop->clock.nowNs, nanoseconds);
+    return AE_OK;
+}

@@ -1,0 +1,148 @@
+#include "slab.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* 2^31 slots: the counts of slots, and sums of them, fit 32 bits. */
+enum { MAX_PAGES = 1 << (31 - AE_PAGE_BITS), PAGES_PER_WORD = 64 };
+
+static void *hostAllocate(void *memory, size_t size) {
+    return aeAllocate(memory, 1, size);
+}
+
+static void hostRelease(void *memory, void *block, size_t size) {
+    aeRelease(memory, block, 1, size);
+}
+
+void aeSlabInit(aeSlab *slab, aeMemory *memory, size_t entrySize) {
+    *slab = (aeSlab){.host = {NULL, hostAllocate, hostRelease, memory},
+                     .entrySize = entrySize,
+                     .memory = memory};
+}
+
+static size_t recordSize(const aeSlab *slab) {
+    return slab->entrySize + sizeof(aeTimerAction);
+}
+
+static void releaseTables(aeSlab *slab) {
+    aeRelease(slab->memory, slab->host.pages, slab->pageCapacity, sizeof(char *));
+    aeRelease(slab->memory, slab->states, slab->pageCapacity, sizeof(aePageState));
+    aeRelease(slab->memory, slab->openPages, slab->pageCapacity / PAGES_PER_WORD, sizeof(uint64_t));
+}
+
+void aeSlabDestroy(aeSlab *slab) {
+    for (uint32_t page = 0; page < slab->pageCount; page++)
+        aeRelease(slab->memory, slab->host.pages[page], AE_PAGE_SLOTS, recordSize(slab));
+    releaseTables(slab);
+}
+
+static bool growTables(aeSlab *slab) {
+    if (slab->pageCapacity == MAX_PAGES) {
+        errno = ENOMEM;
+        return false;
+    }
+    aeSlab grown = *slab;
+    grown.pageCapacity = slab->pageCapacity ? 2 * slab->pageCapacity : PAGES_PER_WORD;
+    grown.host.pages = aeAllocate(slab->memory, grown.pageCapacity, sizeof(char *));
+    grown.states = aeAllocate(slab->memory, grown.pageCapacity, sizeof(aePageState));
+    grown.openPages =
+        aeAllocate(slab->memory, grown.pageCapacity / PAGES_PER_WORD, sizeof(uint64_t));
+    if (!grown.host.pages || !grown.states || !grown.openPages) {
+        releaseTables(&grown);
+        return false;
+    }
+    if (slab->pageCount) {
+        memcpy(grown.host.pages, slab->host.pages, slab->pageCount * sizeof(char *));
+        memcpy(grown.states, slab->states, slab->pageCount * sizeof(aePageState));
+        memcpy(grown.openPages, slab->openPages,
+               slab->pageCount / PAGES_PER_WORD * sizeof(uint64_t));
+    }
+    releaseTables(slab);
+    *slab = grown;
+    return true;
+}
+
+static void openPage(aeSlab *slab, uint32_t page) {
+    slab->openPages[page / PAGES_PER_WORD] |= UINT64_C(1) << page % PAGES_PER_WORD;
+    if (page < slab->lowestOpen) slab->lowestOpen = page;
+}
+
+static void closePage(aeSlab *slab, uint32_t page) {
+    slab->openPages[page / PAGES_PER_WORD] &= ~(UINT64_C(1) << page % PAGES_PER_WORD);
+    if (page != slab->lowestOpen) return;
+    uint32_t word = page / PAGES_PER_WORD;
+    while (word * PAGES_PER_WORD < slab->pageCount && !slab->openPages[word])
+        word++;
+    slab->lowestOpen =
+        word * PAGES_PER_WORD < slab->pageCount
+            ? word * PAGES_PER_WORD + (uint32_t)__builtin_ctzll(slab->openPages[word])
+            : slab->pageCount;
+}
+
+static bool makeResident(aeSlab *slab, uint32_t page) {
+    if (page == slab->pageCapacity && !growTables(slab)) return false;
+    slab->host.pages[page] = aeAllocate(slab->memory, AE_PAGE_SLOTS, recordSize(slab));
+    if (!slab->host.pages[page]) return false;
+    slab->residentPages++;
+    slab->emptyPages++;
+    if (page == slab->pageCount) {
+        slab->pageCount++;
+        openPage(slab, page);
+    }
+    return true;
+}
+
+aeTimerEntry *aeSlabTakeLowest(aeSlab *slab) {
+    uint32_t page = slab->lowestOpen;
+    if ((page == slab->pageCount || !slab->host.pages[page]) && !makeResident(slab, page))
+        return NULL;
+
+    aePageState *state = &slab->states[page];
+    aeTimerEntry *entry = state->freeList;
+    if (entry) {
+        state->freeList = entry->neighbour;
+    } else {
+        uint32_t slot = page << AE_PAGE_BITS | state->nextFresh++;
+        entry = aeTimerEntryAt(&slab->host, slab->entrySize, slot);
+        entry->slot = slot;
+        entry->stamp = state->freshGeneration << AE_TAG_BITS;
+    }
+    if (state->taken++ == 0) slab->emptyPages--;
+    if (!state->freeList && state->nextFresh == AE_PAGE_SLOTS) closePage(slab, page);
+    slab->taken++;
+    return entry;
+}
+
+/* An empty page forgets its slots' generations but for the highest. So it hands slots out in
+ * memory order again, and has nothing to lose when its memory goes back. */
+static void restartPage(aeSlab *slab, uint32_t page) {
+    uint32_t generation = slab->states[page].topGeneration;
+    slab->states[page] = (aePageState){.freshGeneration = generation, .topGeneration = generation};
+    slab->emptyPages++;
+    if (generation == AE_GENERATION_LIMIT) closePage(slab, page);
+}
+
+void aeSlabReturnToPage(aeSlab *slab, aeTimerEntry *entry) {
+    uint32_t page = entry->slot >> AE_PAGE_BITS;
+    uint32_t generation = entry->stamp >> AE_TAG_BITS;
+    aePageState *state = &slab->states[page];
+    if (generation > state->topGeneration) state->topGeneration = generation;
+    if (generation < AE_GENERATION_LIMIT) {
+        if (!state->freeList) openPage(slab, page);
+        entry->neighbour = state->freeList;
+        state->freeList = entry;
+    }
+    if (--state->taken == 0) restartPage(slab, page);
+}
+
+void aeSlabReleasePages(aeSlab *slab, uint32_t count) {
+    /* From the top down, since low pages are the first to be wanted again. */
+    for (uint32_t page = slab->pageCount; count > 0 && page-- > 0;) {
+        if (!slab->host.pages[page] || slab->states[page].taken) continue;
+        aeRelease(slab->memory, slab->host.pages[page], AE_PAGE_SLOTS, recordSize(slab));
+        slab->host.pages[page] = NULL;
+        slab->residentPages--;
+        slab->emptyPages--;
+        count--;
+    }
+}

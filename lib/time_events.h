@@ -1,0 +1,42 @@
+/* The life of a timer, the same under every strategy. */
+#ifndef AETIMERS_TIME_EVENTS_H
+#define AETIMERS_TIME_EVENTS_H
+
+#include "timer_store.h"
+
+typedef struct aeTimers {
+    aeTimerStore store;
+    uint64_t nextSequence;
+    uint32_t live;
+    uint32_t running; /* Live timers whose callback is on the stack. */
+    bool closing;
+    long long fired;
+    long long cancelled;
+
+    /* The head of a ring of collected timers that have yet to run: `link.next` leads on, and
+     * `neighbour` back. It lives here, not in the phase, so that a nested phase can finish it. */
+    aeTimerEntry due;
+
+    /* A queue of ended timers whose finalizers have yet to run, chained through `neighbour`. */
+    aeTimerEntry *firstEnded;
+    aeTimerEntry *lastEnded;
+    uint64_t endedCount;
+    uint64_t finalizedCount;
+} aeTimers;
+
+enum { AE_NO_DEADLINE = -1 };
+
+bool aeTimersInit(aeEventLoop *loop, const aeTimerStrategy *strategy);
+/* Ends every live timer, runs the finalizers, and refuses new timers. */
+void aeEndAllTimers(aeEventLoop *loop);
+
+/* A timer phase has a callback or finalizer to run, whatever the time. */
+bool aeTimerWorkIsWaiting(const aeTimers *timers);
+/* When to wake for the timers' sake; AE_NO_DEADLINE for never. */
+aeTimerNearest aeNextTimerWake(aeEventLoop *loop);
+/* An inexact time of aeNextTimerWake has come: does the work that it was for, and asks again. */
+aeTimerNearest aeRefineTimerWake(aeEventLoop *loop);
+/* Returns the number of callbacks run. */
+int aeRunTimerPhase(aeEventLoop *loop);
+
+#endif

@@ -1,0 +1,135 @@
+#include "due_batch.h"
+
+#include <string.h>
+
+/* An insertion sort finishes groups of up to this many. */
+enum { SMALL_GROUP = 12, MAX_BINS = 2 * AE_RUN_LENGTH };
+
+/* Bin number = (key - lowest) >> shift. */
+typedef struct Binning {
+    uint64_t lowest;
+    unsigned shift;
+    size_t bins;
+} Binning;
+
+static unsigned bitLength(uint64_t value) {
+    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+static size_t binOf(Binning binning, const aeSortItem *item) {
+    return (size_t)((item->key - binning.lowest) >> binning.shift);
+}
+
+/* Spreads the keys' range over about as many bins as there are items. */
+static Binning chooseBins(const aeSortItem *items, size_t count) {
+    uint64_t lowest = UINT64_MAX;
+    uint64_t highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        lowest = items[i].key < lowest ? items[i].key : lowest;
+        highest = items[i].key > highest ? items[i].key : highest;
+    }
+    unsigned rangeBits = bitLength(highest - lowest);
+    unsigned binBits = bitLength(count - 1) + 1;
+    unsigned shift = rangeBits > binBits ? rangeBits - binBits : 0;
+    return (Binning){lowest, shift, (size_t)((highest - lowest) >> shift) + 1};
+}
+
+/* A counting sort by bin. Returns the size of the fullest. Not inlined, to keep its arrays out
+ * of the frames of its recursive caller. */
+__attribute__((noinline)) static size_t distribute(aeSortItem *items, size_t count,
+                                                   Binning binning) {
+    uint16_t starts[MAX_BINS];
+    aeSortItem unsorted[AE_RUN_LENGTH];
+    memset(starts, 0, binning.bins * sizeof starts[0]);
+    memcpy(unsorted, items, count * sizeof items[0]);
+    for (size_t i = 0; i < count; i++)
+        starts[binOf(binning, &items[i])]++;
+    size_t fullest = 0;
+    for (size_t bin = 0, start = 0; bin < binning.bins; bin++) {
+        size_t size = starts[bin];
+        fullest = size > fullest ? size : fullest;
+        starts[bin] = (uint16_t)start;
+        start += size;
+    }
+    for (size_t i = 0; i < count; i++)
+        items[starts[binOf(binning, &unsorted[i])]++] = unsorted[i];
+    return fullest;
+}
+
+/* Leaves the items in order, but for groups of neighbours no larger than SMALL_GROUP. Each level
+ * of the recursion settles five bits or more of the deadline, and then of the sequence. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void sortCoarsely(aeSortItem *items, size_t count) {
+    if (count <= SMALL_GROUP) return;
+    Binning binning = chooseBins(items, count);
+    if (binning.bins == 1) {
+        for (size_t i = 0; i < count; i++)
+            items[i].key = items[i].entry->sequence;
+        binning = chooseBins(items, count);
+    }
+    if (distribute(items, count, binning) <= SMALL_GROUP) return;
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && binOf(binning, &items[end]) == binOf(binning, &items[start]))
+            end++;
+        sortCoarsely(items + start, end - start);
+    }
+}
+
+static aeRun sortRun(aeSortItem *items, size_t count) {
+    sortCoarsely(items, count);
+    for (size_t i = 1; i < count; i++) {
+        aeTimerEntry *entry = items[i].entry;
+        size_t hole = i;
+        for (; hole > 0 && aeTimerPrecedes(entry, items[hole - 1].entry); hole--)
+            items[hole].entry = items[hole - 1].entry;
+        items[hole].entry = entry;
+    }
+    for (size_t i = 1; i < count; i++)
+        items[i - 1].entry->link.next = items[i].entry;
+    items[count - 1].entry->link.next = NULL;
+    return (aeRun){items[0].entry, items[count - 1].entry};
+}
+
+static aeRun concatenate(aeRun earlier, aeRun later) {
+    earlier.last->link.next = later.first;
+    return (aeRun){earlier.first, later.last};
+}
+
+static aeRun merge(aeRun a, aeRun b) {
+    /* Timers with one deadline arrive in the order of arming, or its reverse. */
+    if (aeTimerPrecedes(a.last, b.first)) return concatenate(a, b);
+    if (aeTimerPrecedes(b.last, a.first)) return concatenate(b, a);
+
+    aeRun merged;
+    aeTimerEntry **end = &merged.first;
+    while (a.first && b.first) {
+        aeRun *earlier = aeTimerPrecedes(a.first, b.first) ? &a : &b;
+        *end = earlier->first;
+        end = &earlier->first->link.next;
+        earlier->first = *end;
+    }
+    *end = a.first ? a.first : b.first;
+    merged.last = a.first ? a.last : b.last;
+    return merged;
+}
+
+void aeDueBatchCloseRun(aeDueBatch *batch) {
+    aeRun run = sortRun(batch->items, batch->itemCount);
+    batch->itemCount = 0;
+    /* Like a carry in a binary counter, so that only runs of like size meet. */
+    unsigned rank = 0;
+    for (; batch->ranks >> rank & 1; rank++)
+        run = merge(batch->runs[rank], run);
+    batch->runs[rank] = run;
+    batch->ranks++;
+}
+
+aeTimerEntry *aeDueBatchFinish(aeDueBatch *batch) {
+    if (batch->itemCount) aeDueBatchCloseRun(batch);
+    aeRun all = {NULL, NULL};
+    for (uint32_t ranks = batch->ranks; ranks; ranks &= ranks - 1) {
+        aeRun run = batch->runs[__builtin_ctz(ranks)];
+        all = all.first ? merge(run, all) : run;
+    }
+    return all.first;
+}

@@ -1,0 +1,170 @@
+/* heap: a 4-ary heap in an array, with the deadlines inline.
+ *
+ * Invariant  No cell precedes its parent, and each entry knows its cell.
+ * Cost       nearest: O(1). insert, remove, move, and collect for each entry due: O(log N) at
+ *            worst, and about O(1) for a random entry and deadline. reserve: O(1) amortised, and
+ *            O(N) when the array is copied.
+ * Bytes      32 for each entry, and 16 to 32 in the array.
+ * Worst at   Firing among a million timers, or many equal deadlines: each removal sinks a cell
+ *            through every level, and a tie has to fetch both entries' sequences. */
+#include "strategy.h"
+
+#include <string.h>
+
+/* The root's index puts each group of siblings on one cache line of a page-aligned array. */
+enum { ARITY = 4, ROOT = ARITY - 1, MIN_CAPACITY = 32 };
+
+typedef struct Cell {
+    long long deadline;
+    aeTimerEntry *entry; /* Its `link.words[0]` is this cell's index. */
+} Cell;
+
+typedef struct Heap {
+    Cell *cells;
+    size_t end; /* Cells from ROOT to here are in use. */
+    size_t capacity;
+    const aeTimerHost *host;
+} Heap;
+
+static size_t parentOf(size_t index) {
+    return index / ARITY + ROOT - 1;
+}
+
+static size_t firstChildOf(size_t index) {
+    return (index - ROOT + 1) * ARITY;
+}
+
+static bool precedes(Cell a, Cell b) {
+    if (__builtin_expect(a.deadline == b.deadline, 0)) return a.entry->sequence < b.entry->sequence;
+    return a.deadline < b.deadline;
+}
+
+static void init(void *self, const aeTimerHost *host, long long now) {
+    (void)now;
+    *(Heap *)self = (Heap){.end = ROOT, .host = host};
+}
+
+static bool reserve(void *self, size_t count) {
+    Heap *heap = self;
+    size_t needed = count ? ROOT + count : 0;
+    if (needed <= heap->capacity && needed > heap->capacity / 4) return true;
+    if (needed > SIZE_MAX / 2 / sizeof(Cell)) return false;
+
+    size_t capacity = needed ? MIN_CAPACITY : 0;
+    while (capacity < needed)
+        capacity *= 2;
+    Cell *cells = NULL;
+    if (capacity) {
+        cells = heap->host->allocate(heap->host->context, capacity * sizeof(Cell));
+        if (!cells) return needed <= heap->capacity;
+        if (heap->cells) memcpy(cells, heap->cells, heap->end * sizeof(Cell));
+    }
+    heap->host->release(heap->host->context, heap->cells, heap->capacity * sizeof(Cell));
+    heap->cells = cells;
+    heap->capacity = capacity;
+    return true;
+}
+
+static void put(Cell *cells, size_t index, Cell cell) {
+    cells[index] = cell;
+    cell.entry->link.words[0] = (uint32_t)index;
+}
+
+static inline void siftUp(Cell *cells, size_t hole, Cell cell) {
+    for (; hole > ROOT && precedes(cell, cells[parentOf(hole)]); hole = parentOf(hole))
+        put(cells, hole, cells[parentOf(hole)]);
+    put(cells, hole, cell);
+}
+
+static inline size_t earlierOf(const Cell *cells, size_t a, size_t b) {
+    return precedes(cells[b], cells[a]) ? b : a;
+}
+
+static inline size_t earliestSibling(const Cell *cells, size_t first, size_t end) {
+    /* A tournament compiles to conditional moves, where a scan mispredicts at every level. */
+    if (first + ARITY <= end)
+        return earlierOf(cells, earlierOf(cells, first, first + 1),
+                         earlierOf(cells, first + 2, first + 3));
+    size_t earliest = first;
+    for (size_t sibling = first + 1; sibling < end; sibling++)
+        earliest = earlierOf(cells, earliest, sibling);
+    return earliest;
+}
+
+static inline void siftDown(const Heap *heap, size_t hole, Cell cell) {
+    Cell *cells = heap->cells;
+    while (firstChildOf(hole) < heap->end) {
+        size_t child = earliestSibling(cells, firstChildOf(hole), heap->end);
+        if (precedes(cell, cells[child])) break;
+        put(cells, hole, cells[child]);
+        hole = child;
+    }
+    put(cells, hole, cell);
+}
+
+/* Fills a hole anywhere: the cell may belong above it as well as below. */
+static inline void settle(const Heap *heap, size_t hole, Cell cell) {
+    if (hole > ROOT && precedes(cell, heap->cells[parentOf(hole)]))
+        siftUp(heap->cells, hole, cell);
+    else
+        siftDown(heap, hole, cell);
+}
+
+static void insert(void *self, aeTimerEntry *entry) {
+    Heap *heap = self;
+    siftUp(heap->cells, heap->end++, (Cell){entry->deadline, entry});
+}
+
+static void removeEntry(void *self, aeTimerEntry *entry) {
+    Heap *heap = self;
+    size_t hole = entry->link.words[0];
+    if (hole != --heap->end) settle(heap, hole, heap->cells[heap->end]);
+}
+
+static void move(void *self, aeTimerEntry *entry) {
+    settle(self, entry->link.words[0], (Cell){entry->deadline, entry});
+}
+
+static aeTimerNearest nearest(void *self) {
+    const Heap *heap = self;
+    return (aeTimerNearest){heap->cells[ROOT].deadline, true};
+}
+
+static aeTimerEntry *collect(void *self, long long now) {
+    Heap *heap = self;
+    aeTimerEntry *first;
+    aeTimerEntry **end = &first;
+    while (heap->end > ROOT && heap->cells[ROOT].deadline <= now) {
+        aeTimerEntry *entry = heap->cells[ROOT].entry;
+        if (--heap->end > ROOT) siftDown(heap, ROOT, heap->cells[heap->end]);
+        *end = entry;
+        end = &entry->link.next;
+    }
+    *end = NULL;
+    return first;
+}
+
+static bool check(void *self, size_t count) {
+    const Heap *heap = self;
+    for (size_t index = ROOT; index < heap->end; index++) {
+        Cell cell = heap->cells[index];
+        if (cell.entry->link.words[0] != index || cell.entry->deadline != cell.deadline ||
+            (index > ROOT && !precedes(heap->cells[parentOf(index)], cell)))
+            return false;
+    }
+    return heap->end - ROOT == count;
+}
+
+const aeTimerStrategy aeTimerHeap = {
+    .name = "heap",
+    .entrySize = sizeof(aeTimerEntry),
+    .stateSize = sizeof(Heap),
+    .init = init,
+    .reserve = reserve,
+    .insert = insert,
+    .remove = removeEntry,
+    .move = move,
+    .nearest = nearest,
+    .collect = collect,
+    .check = check,
+};

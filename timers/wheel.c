@@ -1,0 +1,304 @@
+/* wheel: a hierarchical timing wheel over all 63 bits, with exact order and lazy moves.
+ *
+ * Level L has a ring of 64 buckets, each 32^L ns wide. An entry is filed at the level where its
+ * deadline lies 2 to 64 buckets ahead. When a bucket's start comes, its entries are due, or are
+ * filed again, lower down. Only the due ones are ever sorted.
+ *
+ * The wheel assumes that most timers are time-outs, pushed back or cancelled long before they
+ * fire. So a move rewrites nothing but the entry, unless it goes before its bucket's start. The
+ * price is that the nearest deadline is known only as a lower bound, unless few entries are near.
+ *
+ * A ring spans two buckets of the level above. So a crowded bucket can be emptied in slices while
+ * the one before it runs, and need not stall a pass when its start comes.
+ *
+ * Invariant  An entry's deadline is not before its bucket's start, which is after `now`; or the
+ *            entry is in the overdue bucket, and due.
+ * Cost       insert, remove, move, nearest: O(1). collect: O(1) amortised, since an entry sinks
+ *            through at most 13 levels for each time that it is armed, plus sorting what is due.
+ *            At worst O(N), if time passes a crowded bucket before its slices are done.
+ * Bytes      32 for each entry, 4.6 in the buckets, and up to 66 KB for each loop.
+ * Worst at   A few timers that all fire, one in each pass: each sinks through several levels. */
+#include "due_batch.h"
+#include "wheel_buckets.h"
+
+enum {
+    LEVEL_BITS = 5,
+    LEVELS = 13,
+    RING = 2 << LEVEL_BITS,
+    OVERDUE = LEVELS * RING,
+    BUCKETS = OVERDUE + 1,
+
+    CROWDED = 1024, /* A bucket with more entries is emptied ahead of its start, */
+    SLICE = 8192,   /* by this many in each call. */
+    SCANNED = 32,   /* Entries that `nearest` will read for an exact answer. */
+    FETCHED = 128   /* Entries fetched together while a bucket is emptied. */
+};
+
+typedef struct Wheel {
+    /* A removed entry that is still in its bucket. A classic ae program moves a timer by deleting
+     * it and creating another, which gets the same entry: that is then a move. */
+    aeTimerEntry *parked;
+    bool knowsNearest;
+    aeTimerNearest nearest;
+    long long now;
+    aeChunkPool pool;
+    unsigned levels;               /* A bit for each level that may hold an entry. */
+    uint64_t occupied[LEVELS + 1]; /* A bit for each bucket that does. */
+    aeBucket buckets[BUCKETS];
+} Wheel;
+
+/* The number of the bucket that `time` falls in, counted from time 0. */
+static uint64_t tickOf(long long time, unsigned level) {
+    return (uint64_t)time >> level * LEVEL_BITS;
+}
+
+static aeBucket *bucketAt(Wheel *wheel, unsigned level, uint64_t tick) {
+    return &wheel->buckets[(size_t)level * RING + tick % RING];
+}
+
+/* Bit i stands for the bucket of `tick + i`. */
+static uint64_t occupiedFrom(const Wheel *wheel, unsigned level, uint64_t tick) {
+    uint64_t bits = wheel->occupied[level];
+    return bits >> tick % RING | bits << -tick % RING;
+}
+
+static void markEmpty(Wheel *wheel, size_t index) {
+    wheel->occupied[index / RING] &= ~(UINT64_C(1) << index % RING);
+}
+
+static inline void file(Wheel *wheel, aeTimerEntry *entry) {
+    unsigned level = LEVELS;
+    uint64_t tick = 0;
+    uint64_t start = UINT64_MAX; /* No move leaves an entry in the overdue bucket. */
+    if (entry->deadline > wheel->now) {
+        uint64_t halfDelay = (uint64_t)(entry->deadline - wheel->now) >> 1;
+        level = (unsigned)(63 - __builtin_clzll(halfDelay | 1)) / LEVEL_BITS;
+        tick = tickOf(entry->deadline, level);
+        start = tick << level * LEVEL_BITS;
+        wheel->levels |= 1U << level;
+    }
+    aeBucket *bucket = bucketAt(wheel, level, tick);
+    bucket->start = start;
+    wheel->occupied[level] |= UINT64_C(1) << tick % RING;
+    entry->link.words[AE_ENTRY_BUCKET] = (uint32_t)(bucket - wheel->buckets);
+    aeBucketAdd(&wheel->pool, bucket, entry);
+}
+
+static inline void unfile(Wheel *wheel, const aeTimerEntry *entry) {
+    uint32_t index = entry->link.words[AE_ENTRY_BUCKET];
+    aeBucketRemove(&wheel->pool, &wheel->buckets[index], entry);
+    if (wheel->buckets[index].count == 0) markEmpty(wheel, index);
+}
+
+static void dropParked(Wheel *wheel) {
+    if (wheel->parked) unfile(wheel, wheel->parked);
+    wheel->parked = NULL;
+}
+
+static void init(void *self, const aeTimerHost *host, long long now) {
+    Wheel *wheel = self;
+    wheel->pool.host = host;
+    wheel->now = now;
+}
+
+static bool reserve(void *self, size_t count) {
+    Wheel *wheel = self;
+    dropParked(wheel);
+    return aePoolReserve(&wheel->pool, wheel->buckets, BUCKETS, count);
+}
+
+/* ---- Changes. Their rare halves are not inlined, so that the common ones save no registers. ----
+ */
+
+__attribute__((noinline)) static void refile(Wheel *wheel, aeTimerEntry *entry) {
+    unfile(wheel, entry);
+    file(wheel, entry);
+}
+
+__attribute__((noinline)) static void fileAnew(Wheel *wheel, aeTimerEntry *entry) {
+    dropParked(wheel);
+    wheel->knowsNearest = false;
+    file(wheel, entry);
+}
+
+static void move(void *self, aeTimerEntry *entry) {
+    Wheel *wheel = self;
+    wheel->knowsNearest = false;
+    if ((uint64_t)entry->deadline < wheel->buckets[entry->link.words[AE_ENTRY_BUCKET]].start)
+        refile(wheel, entry);
+}
+
+static void insert(void *self, aeTimerEntry *entry) {
+    Wheel *wheel = self;
+    if (entry != wheel->parked) {
+        fileAnew(wheel, entry);
+        return;
+    }
+    wheel->parked = NULL;
+    move(wheel, entry);
+}
+
+static void removeEntry(void *self, aeTimerEntry *entry) {
+    Wheel *wheel = self;
+    const aeTimerEntry *older = wheel->parked;
+    wheel->parked = entry;
+    wheel->knowsNearest = false;
+    if (older) unfile(wheel, older);
+}
+
+/* ---- The nearest deadline ---- */
+
+typedef struct Search {
+    uint64_t time;
+    bool exact;
+    uint32_t readsLeft;
+} Search;
+
+static void searchLevel(Wheel *wheel, unsigned level, Search *search) {
+    uint64_t next = tickOf(wheel->now, level) + 1;
+    uint64_t lead = level ? UINT64_C(1) << level * LEVEL_BITS : 0;
+    for (uint64_t bits = occupiedFrom(wheel, level, next); bits; bits &= bits - 1) {
+        const aeBucket *bucket = bucketAt(wheel, level, next + (unsigned)__builtin_ctzll(bits));
+        if (bucket->start - lead >= search->time) return;
+        uint64_t workStarts = bucket->count > CROWDED ? bucket->start - lead : bucket->start;
+        if (workStarts >= search->time) continue;
+        if (bucket->count > search->readsLeft) {
+            *search = (Search){workStarts, false, search->readsLeft};
+            continue;
+        }
+        search->readsLeft -= bucket->count;
+        for (uint32_t end = bucket->end; end;) {
+            uint64_t deadline = (uint64_t)aeBucketStep(&wheel->pool, &end)->deadline;
+            if (deadline < search->time) *search = (Search){deadline, true, search->readsLeft};
+        }
+    }
+}
+
+__attribute__((noinline)) static aeTimerNearest findNearest(Wheel *wheel) {
+    dropParked(wheel);
+    if (wheel->buckets[OVERDUE].count) return (aeTimerNearest){wheel->now, true};
+    Search search = {UINT64_MAX, false, SCANNED};
+    for (unsigned levels = wheel->levels; levels; levels &= levels - 1)
+        searchLevel(wheel, (unsigned)__builtin_ctz(levels), &search);
+    return (aeTimerNearest){(long long)search.time, search.exact};
+}
+
+static aeTimerNearest nearest(void *self) {
+    Wheel *wheel = self;
+    if (!wheel->knowsNearest) wheel->nearest = findNearest(wheel);
+    wheel->knowsNearest = true;
+    return wheel->nearest;
+}
+
+/* ---- Time passes ---- */
+
+/* Takes some entries from a bucket. The due ones go to `batch`, if there is one; the others are
+ * filed again. Returns how many it took. */
+static size_t drainSome(Wheel *wheel, aeBucket *bucket, aeDueBatch *batch) {
+    aeTimerEntry *entries[FETCHED];
+    size_t count = aeBucketTake(&wheel->pool, bucket, entries, FETCHED);
+    for (size_t i = 0; i < count; i++) {
+        if (batch && entries[i]->deadline <= wheel->now)
+            aeDueBatchAdd(batch, entries[i]);
+        else
+            file(wheel, entries[i]);
+    }
+    wheel->knowsNearest = false;
+    return count;
+}
+
+static void drainAll(Wheel *wheel, aeBucket *bucket, aeDueBatch *batch) {
+    /* Detached first, since an entry may be filed in the same place, one turn of the ring on. */
+    aeBucket detached = *bucket;
+    *bucket = (aeBucket){0};
+    markEmpty(wheel, (size_t)(bucket - wheel->buckets));
+    while (detached.count)
+        drainSome(wheel, &detached, batch);
+}
+
+static void advance(Wheel *wheel, long long now, aeDueBatch *batch) {
+    long long before = wheel->now;
+    wheel->now = now;
+    size_t sliced = 0;
+    for (unsigned levels = wheel->levels; levels; levels &= levels - 1) {
+        unsigned level = (unsigned)__builtin_ctz(levels);
+        uint64_t first = tickOf(before, level) + 1;
+        uint64_t next = tickOf(now, level) + 1;
+        uint64_t started = occupiedFrom(wheel, level, first);
+        if (next - first < RING) started &= (UINT64_C(1) << (next - first)) - 1;
+        for (; started; started &= started - 1)
+            drainAll(wheel, bucketAt(wheel, level, first + (unsigned)__builtin_ctzll(started)),
+                     batch);
+        if (!wheel->occupied[level]) wheel->levels &= ~(1U << level);
+
+        aeBucket *upcoming = bucketAt(wheel, level, next);
+        while (level > 0 && upcoming->count > CROWDED && sliced < SLICE)
+            sliced += drainSome(wheel, upcoming, batch);
+    }
+}
+
+static void refine(void *self, long long now) {
+    dropParked(self);
+    advance(self, now, NULL);
+}
+
+static aeTimerEntry *collect(void *self, long long now) {
+    Wheel *wheel = self;
+    aeDueBatch batch;
+    aeDueBatchStart(&batch);
+    dropParked(wheel);
+    if (wheel->buckets[OVERDUE].count) drainAll(wheel, &wheel->buckets[OVERDUE], &batch);
+    advance(wheel, now, &batch);
+    return aeDueBatchFinish(&batch);
+}
+
+/* ---- The invariant ---- */
+
+static bool checkBucket(const Wheel *wheel, uint32_t index) {
+    const aeBucket *bucket = &wheel->buckets[index];
+    unsigned level = index / RING;
+    if ((wheel->occupied[level] >> index % RING & 1) != (bucket->count > 0)) return false;
+    if (bucket->count > 0 && index != OVERDUE) {
+        uint64_t tick = tickOf((long long)bucket->start, level);
+        uint64_t ahead = tick - tickOf(wheel->now, level);
+        if (!(wheel->levels >> level & 1) || tick % RING != index % RING || ahead < 1 ||
+            ahead > RING)
+            return false;
+    }
+    uint32_t end = bucket->end;
+    for (uint32_t left = bucket->count; left > 0; left--) {
+        uint32_t cell = end - 1;
+        const aeTimerEntry *entry = aeBucketStep(&wheel->pool, &end);
+        bool placed = index == OVERDUE ? entry->deadline <= wheel->now
+                                       : (uint64_t)entry->deadline >= bucket->start;
+        if (!placed || entry->link.words[AE_ENTRY_CELL] != cell ||
+            entry->link.words[AE_ENTRY_BUCKET] != index)
+            return false;
+    }
+    return end == 0;
+}
+
+static bool check(void *self, size_t count) {
+    const Wheel *wheel = self;
+    size_t filed = 0;
+    for (uint32_t index = 0; index < BUCKETS; index++) {
+        if (!checkBucket(wheel, index)) return false;
+        filed += wheel->buckets[index].count;
+    }
+    return filed == count + (wheel->parked != NULL);
+}
+
+const aeTimerStrategy aeTimerWheel = {
+    .name = "wheel",
+    .entrySize = sizeof(aeTimerEntry),
+    .stateSize = sizeof(Wheel),
+    .init = init,
+    .reserve = reserve,
+    .insert = insert,
+    .remove = removeEntry,
+    .move = move,
+    .nearest = nearest,
+    .refine = refine,
+    .collect = collect,
+    .check = check,
+};
