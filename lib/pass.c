@@ -85,7 +85,9 @@ void aeMain(aeEventLoop *loop) {
     loop->stopped = false;
     while (!loop->stopped)
         if (aeProcessEvents(loop, AE_ALL_EVENTS | AE_CALL_BEFORE_SLEEP | AE_CALL_AFTER_SLEEP) < 0)
-            return;
+            break;
+    /* Many programs exit from here without deleting the loop. */
+    if (loop->trace) aeTraceIdle(loop->trace, loop->clock.nowNs, FOR_EVER);
 }
 
 void aeStop(aeEventLoop *loop) {
