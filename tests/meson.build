@@ -10,4 +10,5 @@ if check_dep.found()
   subdir('support')
 
   # One line for each folder of tests.
+  subdir('server')
 endif

@@ -1,0 +1,62 @@
+/* Runs the small examples of the manual under each strategy. */
+#include "child.h"
+#include "main.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static double numberAfter(const char *text, const char *label) {
+    assertContains(text, label);
+    return strtod(strstr(text, label) + strlen(label), NULL);
+}
+
+START_TEST(hello_ticks_three_times) {
+    useStrategy(_i);
+    ck_assert_str_eq(outputOf(ARGUMENTS(EXAMPLE("hello")), 0), "tick 1\ntick 2\ntick 3\n");
+}
+END_TEST
+
+START_TEST(periodic_ticks_stay_on_their_grid_and_skip_what_was_missed) {
+    enum { PERIOD_MS = 20, TICKS = 6, SLOW_TICK = 3 };
+    useStrategy(_i);
+    const char *line = outputOf(ARGUMENTS(EXAMPLE("periodic")), 0);
+    double dueMs = PERIOD_MS;
+    for (int tick = 1; tick <= TICKS; tick++) {
+        ck_assert_double_eq(numberAfter(line, "due at "), dueMs);
+        double skipped = numberAfter(line, "skipped ");
+        ck_assert_double_ge(skipped, tick == SLOW_TICK ? 2 : 0);
+        dueMs += (skipped + 1) * PERIOD_MS;
+        line = strchr(line, '\n') + 1;
+    }
+    ck_assert_str_eq(line, "");
+}
+END_TEST
+
+START_TEST(the_last_wake_up_is_not_lost) {
+    useStrategy(_i);
+    child program = startChild(ARGUMENTS(EXAMPLE("wake")));
+    awaitLine(&program, "1000 of 1000 jobs done");
+    ck_assert_str_eq(awaitExit(&program, 0), "");
+}
+END_TEST
+
+START_TEST(a_host_loop_serves_timers_and_files_without_spinning) {
+    useStrategy(_i);
+    const char *output = outputOf(ARGUMENTS(EXAMPLE("embed")), 0);
+    assertContains(output, "the timer wrote x\nthe file event read x\n");
+    ck_assert_double_le(numberAfter(output, "the host took "), 20);
+}
+END_TEST
+
+Suite *testSuite(void) {
+    Suite *suite = suite_create("examples");
+    TCase *cases = tcase_create("examples");
+    tcase_add_loop_test(cases, hello_ticks_three_times, 0, STRATEGY_COUNT);
+    tcase_add_loop_test(cases, periodic_ticks_stay_on_their_grid_and_skip_what_was_missed, 0,
+                        STRATEGY_COUNT);
+    tcase_add_loop_test(cases, the_last_wake_up_is_not_lost, 0, STRATEGY_COUNT);
+    tcase_add_loop_test(cases, a_host_loop_serves_timers_and_files_without_spinning, 0,
+                        STRATEGY_COUNT);
+    suite_add_tcase(suite, cases);
+    return suite;
+}
