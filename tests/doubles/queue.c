@@ -55,7 +55,7 @@ Queue *queueFind(int descriptor) {
     pthread_mutex_lock(&queuesLock);
     Queue *queue = recordOf(descriptor);
     pthread_mutex_unlock(&queuesLock);
-    /* Of all the files that may have this number by now, only an epoll instance has no type. */
+    /* The number may have gone to a pipe, a socket or a file. An epoll instance has no type. */
     struct stat status;
     return queue && fstat(descriptor, &status) == 0 && !(status.st_mode & S_IFMT) ? queue : NULL;
 }
