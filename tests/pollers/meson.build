@@ -12,12 +12,35 @@ shared_poller_tests = static_library('poller-tests', 'fault_test.c', 'fixture.c'
   include_directories: internal_include,
   dependencies: [doubles_dep, test_main_dep])
 
+poller_programs = {}
 foreach name, library : library_with
-  test('poller-' + name,
-    executable('poller-' + name, name + '_test.c',
+  program = executable('poller-' + name, name + '_test.c',
+    link_whole: shared_poller_tests,
+    link_args: wrapped_calls.get(name, []),
+    dependencies: [library, doubles_dep, test_main_dep])
+  poller_programs += {name: program}
+  test('poller-' + name, program, suite: [name, 'pollers'], kwargs: tap_test)
+endforeach
+
+# The doubles must have teeth: each of these mistakes has to fail the tests. A sed script that no
+# longer matches leaves the back end correct, and that fails here too.
+mistakes = {
+  'no-merging': 'kqueue',
+  'no-undo': 'kqueue',
+  'no-renewal': 'evport',
+  'trusted-count': 'evport',
+}
+sed = find_program('sed')
+foreach mistake, name : mistakes
+  mutant = custom_target(output: mistake + '.c', input: '../../backends' / name + '.c',
+    command: [sed, '-f', files('mistakes' / mistake + '.sed'), '@INPUT@'], capture: true)
+  test('@0@-with-@1@'.format(name, mistake),
+    executable('mutant-' + mistake, mutant,
+      objects: [core_objects, poller_programs[name].extract_objects(name + '_test.c')],
+      include_directories: internal_include,
       link_whole: shared_poller_tests,
-      link_args: wrapped_calls.get(name, []),
-      dependencies: [library, doubles_dep, test_main_dep]),
-    suite: [name, 'pollers'],
-    kwargs: tap_test)
+      dependencies: [doubles_dep, test_main_dep]),
+    suite: 'pollers',
+    should_fail: true,
+    timeout: 600)
 endforeach

@@ -139,8 +139,9 @@ START_TEST(theDescriptorShowsReadinessAndIsClosedOnExec) {
     ck_assert_int_eq(pollNear(), AE_READABLE);
     ck_assert_int_eq(aePollerFlush(poller), 0);
     ck_assert_int_eq(poll(&outer, 1, 0), 1);
+    ck_assert_int_eq(pollNear(), AE_READABLE);
     receiveByte(near);
-    ck_assert_int_eq(pollNear(), AE_NONE);
+    ck_assert_int_eq(aePollerFlush(poller), 0);
     ck_assert_int_eq(poll(&outer, 1, 0), 0);
 }
 END_TEST

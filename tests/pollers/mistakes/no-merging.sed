@@ -1,0 +1,2 @@
+# Reading and writing are reported as two descriptors.
+s/\*place >= count || ready\[\*place\].fd != fd/1/
