@@ -1,3 +1,7 @@
+if not meson.is_subproject()
+  subdir('packaging')
+endif
+
 check_dep = dependency('check', required: tests_option)
 
 if check_dep.found()
@@ -7,8 +11,10 @@ if check_dep.found()
     poller_needs += {name: []}
   endforeach
 
+  subdir('doubles')
   subdir('support')
 
   # One line for each folder of tests.
+  subdir('pollers')
   subdir('server')
 endif
