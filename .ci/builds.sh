@@ -1,0 +1,58 @@
+# shellcheck shell=sh
+# The builds that the steps of .ci/run share. They are kept in build-ci/.
+
+work=build-ci
+
+require_build_tools() {
+    require_packages git gcc libc6-dev meson ninja-build pkg-config
+}
+
+# All that a build with tests and benchmarks can use.
+require_every_dependency() {
+    # shellcheck disable=SC2046 # One word for each package.
+    require_packages git clang g++ libbenchmark-dev libev-dev libevent-dev libuv1-dev \
+        libhiredis-dev redis-server redis-tools valgrind $(cat tests/packages.txt)
+}
+
+# configure NAME OPTION...: sets up build-ci/NAME, or brings its set-up up to date.
+configure() {
+    directory=$work/$1
+    shift
+    if [ -f "$directory/build.ninja" ]; then
+        ninja -C "$directory" build.ninja
+    else
+        meson setup "$directory" "$@"
+    fi
+}
+
+# build NAME OPTION...
+build() {
+    configure "$@" && ninja -C "$work/$1" -k 0
+}
+
+# everything_with COMPILER ACTION: configure or build, with warnings as errors.
+everything_with() {
+    case $1 in gcc) cxx=g++ ;; clang) cxx=clang++ ;; esac
+    (export CC="$1" CXX="$cxx" && "$2" "$1" -Dwerror=true -Dtests=enabled -Dbench=enabled)
+}
+
+# Prints one compile command for each source of the project, as JSON.
+compile_commands() {
+    jq --arg top "$(pwd -P)/" \
+        'map(select(.file | startswith("../../") or startswith($top))) | unique_by(.file)' \
+        "$work/clang/compile_commands.json"
+}
+
+compiled_sources() {
+    compile_commands | jq --raw-output '.[].file | ltrimstr("../../")'
+}
+
+# run_suite NAME SUITE: runs a meson suite in build-ci/NAME, and ends with its counts.
+run_suite() {
+    rm -f "$work/$1/meson-logs/ci.json"
+    meson test -C "$work/$1" --no-rebuild --print-errorlogs --logbase ci --suite "$2"
+    suite_status=$?
+    jq --raw-output --slurp --from-file tests/support/count.jq "$work/$1/meson-logs/ci.json" |
+        awk '{ print $1 " passed, " $2 " failed" }'
+    return "$suite_status"
+}

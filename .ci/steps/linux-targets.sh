@@ -1,0 +1,33 @@
+# shellcheck shell=sh
+# Real runs on 32-bit x86, on AArch64 under qemu-user, and on musl
+require_build_tools
+require_packages gcc-12-multilib gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user musl-tools
+
+build_for() {
+    build "$1" --cross-file ".ci/cross/$1.ini" -Dwerror=true -Dtests=disabled -Dbench=disabled &&
+        meson configure "${work:?}/$1" -Dpoller="$2" &&
+        ninja -C "$work/$1" tests/packaging/ae-consumer tests/model/ae-conformance
+}
+
+# run_on TARGET PROGRAM ARGUMENT...
+run_on() {
+    target=$1
+    program=$work/$1/$2
+    shift 2
+    case $target in
+    aarch64) qemu-aarch64 -L /usr/aarch64-linux-gnu "$program" "$@" ;;
+    *) "$program" "$@" ;;
+    esac
+}
+
+for target in i686 aarch64 musl; do
+    for poller in select epoll; do
+        check "$target builds with $poller" build_for "$target" "$poller" || continue 2
+        check "$target runs real timers and descriptors on $poller" \
+            run_on "$target" tests/packaging/ae-consumer "$poller" wheel
+    done
+    for timer in list sorted skiplist heap wheel; do
+        check "$target: $timer agrees with the model" \
+            run_on "$target" tests/model/ae-conformance --timer "$timer"
+    done
+done
