@@ -56,7 +56,7 @@ START_TEST(the_measuring_script_gives_a_row_for_each_strategy) {
     assertContains(outputOf(ARGUMENTS(MEASURE_SCRIPT, EXAMPLE("server"), "--busy", "0"), 2),
                    "--busy takes a whole number");
     assertContains(outputOf(ARGUMENTS(MEASURE_SCRIPT, "/bin/false", "--connections", "9"), 1),
-                   "the server did not print");
+                   "the server did not start");
 }
 END_TEST
 
