@@ -108,12 +108,14 @@ START_TEST(an_endless_line_gets_its_error_though_more_is_on_the_way) {
 }
 END_TEST
 
-START_TEST(a_refused_client_cannot_stay_by_sending_more) {
+START_TEST(a_refused_client_gets_a_second_to_finish_but_cannot_stay) {
+    long long start = nowMs();
     sendText(fd, "*x");
     for (int tries = 0; send(fd, "x", 1, MSG_NOSIGNAL) == 1; tries++) {
         ck_assert_int_lt(tries, 2000);
         sleepMs(10);
     }
+    ck_assert_int_ge(nowMs() - start, 1000);
 }
 END_TEST
 
@@ -128,7 +130,7 @@ Suite *testSuite(void) {
     tcase_add_test(cases, a_malformed_request_gets_earlier_replies_then_an_error_and_a_close);
     tcase_add_test(cases, an_oversized_string_is_refused_before_it_is_sent);
     tcase_add_test(cases, an_endless_line_gets_its_error_though_more_is_on_the_way);
-    tcase_add_test(cases, a_refused_client_cannot_stay_by_sending_more);
+    tcase_add_test(cases, a_refused_client_gets_a_second_to_finish_but_cannot_stay);
     suite_add_tcase(suite, cases);
     return suite;
 }
