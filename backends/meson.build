@@ -6,10 +6,11 @@ poller_probes = [
   ['select', 'sys/select.h', 'pselect'],
 ]
 
+# -w, as the probe's own code draws a warning, and CFLAGS may hold -Werror.
 native_pollers = []
 foreach probe : poller_probes
   if cc.has_header_symbol(probe[1], probe[2], prefix: '#include <sys/types.h>',
-      args: '-D_GNU_SOURCE')
+      args: ['-D_GNU_SOURCE', '-w'])
     native_pollers += probe[0]
   endif
 endforeach
