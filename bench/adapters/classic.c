@@ -1,0 +1,103 @@
+/* The calls of ae.h alone, which is all that an unmodified program makes: on this library, or on a
+ * shared library of the user's. A call through these pointers costs what one through the PLT does.
+ */
+#include "clock_relay.h"
+
+#include <ae.h>
+#include <dlfcn.h>
+#include <err.h>
+
+typedef struct Api {
+    aeEventLoop *(*aeCreateEventLoop)(int);
+    void (*aeDeleteEventLoop)(aeEventLoop *);
+    int (*aeProcessEvents)(aeEventLoop *, int);
+    int (*aeCreateFileEvent)(aeEventLoop *, int, int, aeFileProc *, void *);
+    long long (*aeCreateTimeEvent)(aeEventLoop *, long long, aeTimeProc *, void *,
+                                   aeEventFinalizerProc *);
+    int (*aeDeleteTimeEvent)(aeEventLoop *, long long);
+} Api;
+
+static Api api, loadedApi;
+
+#define AE(function) api.function
+#include "ae_common.h"
+
+static aeEventLoop *createLoop(void) {
+    return api.aeCreateEventLoop(trial.setSize);
+}
+
+/* Each creation reads the clock. */
+static void loopRefreshTime(void) {}
+
+static int onTimeEvent(aeEventLoop *eventLoop, long long id, void *data) {
+    (void)eventLoop, (void)id;
+    Delay next = onTimer(asNumber(data));
+    return next.ns ? (int)delayInMs(next) : AE_NOMORE;
+}
+
+ALWAYS_INLINE void timerArm(uint32_t timer, Delay delay) {
+    keepId(timer, api.aeCreateTimeEvent(loop, delayInMs(delay), onTimeEvent, asData(timer), NULL));
+}
+
+ALWAYS_INLINE void timerMove(uint32_t timer, Delay delay) {
+    timerCancel(timer);
+    timerArm(timer, delay);
+}
+
+static aeEventLoop *createOwnLoop(int setSize) {
+    aeLoopOptions options = AE_LOOP_OPTIONS_INIT;
+    options.timer = trial.strategy;
+    return aeCreateEventLoopWith(setSize, &options);
+}
+
+static void runOwn(void) {
+    api = (Api){createOwnLoop,     aeDeleteEventLoop, aeProcessEvents,
+                aeCreateFileEvent, aeCreateTimeEvent, aeDeleteTimeEvent};
+    runWorkload();
+}
+
+static void *findSymbol(void *library, const char *name) {
+    void *symbol = dlsym(library, name);
+    if (!symbol) errx(EXIT_USAGE, "--classic-ae: %s", dlerror());
+    return symbol;
+}
+
+#define LOAD(library, function) (*(void **)&loadedApi.function = findSymbol(library, #function))
+
+/* Under dlopen the library's calls to its own functions would reach ours, which have the same
+ * names, and under RTLD_DEEPBIND it would miss the harness's clock. So it gets a namespace of its
+ * own, whose first object relays the clock. */
+static const char *load(void) {
+    Lmid_t namespace;
+    void *clockRelay = dlmopen(LM_ID_NEWLM, "$ORIGIN/" CLOCK_RELAY_FILE, RTLD_NOW);
+    if (!clockRelay || dlinfo(clockRelay, RTLD_DI_LMID, &namespace) != 0)
+        errx(EXIT_FAILURE, "--classic-ae: %s", dlerror());
+    *(ClockRelay *)findSymbol(clockRelay, "clockRelay") = (ClockRelay){clock_gettime, gettimeofday};
+
+    /* A name without a slash would be looked for along the library path. */
+    char *path = realpath(settings.classicPath, NULL);
+    if (!path) err(EXIT_USAGE, "--classic-ae: %s", settings.classicPath);
+    void *library = dlmopen(namespace, path, RTLD_NOW);
+    free(path);
+    if (!library) errx(EXIT_USAGE, "--classic-ae: %s", dlerror());
+    LOAD(library, aeCreateEventLoop);
+    LOAD(library, aeDeleteEventLoop);
+    LOAD(library, aeProcessEvents);
+    LOAD(library, aeCreateFileEvent);
+    LOAD(library, aeCreateTimeEvent);
+    LOAD(library, aeDeleteTimeEvent);
+    return settings.classicPath;
+}
+
+static const char *lacks(const Workload *workload) {
+    if (workload->kind == KIND_MEMORY) return "ae has no allocator to count with; see resident";
+    return lacksGranularity(workload);
+}
+
+static void runLoaded(void) {
+    api = loadedApi;
+    runWorkload();
+}
+
+const Adapter ownClassicAdapter = {NULL, NULL, runOwn};
+const Adapter loadedClassicAdapter = {load, lacks, runLoaded};
