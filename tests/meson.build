@@ -18,3 +18,8 @@ if check_dep.found()
   subdir('pollers')
   subdir('server')
 endif
+
+subdir('model')
+if check_dep.found()
+  subdir('fuzz')
+endif

@@ -1,0 +1,93 @@
+/* Checks the strategy of -Dextra_timer, or a built-in one, against the model.
+ * Exit status 0: it conforms, and stdout has its name. 1: it is refused. 2: it was not checked. */
+#include "ae_ext.h"
+#include "search.h"
+#include "strategy.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CONFORMS, REFUSED, NOT_CHECKED };
+enum { LONGEST_NAME = 24 };
+
+#ifdef AE_EXTRA_TIMER
+static const aeTimerStrategy *const extra = &aeTimerExtra;
+#else
+static const aeTimerStrategy *const extra = NULL;
+#endif
+
+static int strategiesNamed(const char *name) {
+    int count = 0;
+    for (int i = 0; aeGetTimerNameAt(i); i++)
+        count += strcmp(aeGetTimerNameAt(i), name) == 0;
+    return count;
+}
+
+/* The name goes into case names, file names, filters and LaTeX. */
+static const char *faultInName(const char *name) {
+    if (!name || name[0] < 'a' || name[0] > 'z' || strlen(name) > LONGEST_NAME ||
+        name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")])
+        return "its name must be a letter from a to z, then at most 23 of a-z, 0-9 and _";
+    if (strategiesNamed(name) > 1) return "its name is taken by a built-in strategy";
+    static const char *const peers[] = {"libev", "libuv", "libevent", "classic", "twin"};
+    for (size_t i = 0; i < sizeof peers / sizeof *peers; i++)
+        if (strcmp(name, peers[i]) == 0) return "its name is taken by a column of the benchmark";
+    return NULL;
+}
+
+static const char *faultInTable(const aeTimerStrategy *strategy) {
+    if (strategy->entrySize < sizeof(aeTimerEntry) || strategy->entrySize % _Alignof(aeTimerEntry))
+        return "entrySize must be the size of a struct that starts with an aeTimerEntry";
+    if (strategy->stateSize == 0) return "stateSize must not be 0";
+    if (!strategy->insert || !strategy->remove || !strategy->move || !strategy->nearest ||
+        !strategy->collect || !strategy->check)
+        return "insert, remove, move, nearest, collect and check must all be set";
+    return faultInName(strategy->name);
+}
+
+static int usage(void) {
+    fprintf(stderr, "Usage: ae-conformance [--seed N] [--timer NAME]\n"
+                    "NAME defaults to the strategy of -Dextra_timer. This build has:");
+    for (int i = 0; aeGetTimerNameAt(i); i++)
+        fprintf(stderr, " %s", aeGetTimerNameAt(i));
+    fprintf(stderr, "\n");
+    return NOT_CHECKED;
+}
+
+static bool parseSeed(const char *text, uint64_t *seed) {
+    errno = 0;
+    *seed = strtoull(text, NULL, 10);
+    return text[0] && !text[strspn(text, "0123456789")] && errno == 0;
+}
+
+int main(int argc, char **argv) {
+    const char *fault = extra ? faultInTable(extra) : NULL;
+    if (fault) {
+        fprintf(stderr, "The strategy \"%s\" is refused: %s.\n", extra->name ? extra->name : "",
+                fault);
+        return REFUSED;
+    }
+
+    const char *name = extra ? extra->name : NULL;
+    uint64_t firstSeed = 0, seeds = SEEDS_IN_USE;
+    for (int i = 1; i < argc; i += 2) {
+        if (i + 1 == argc) return usage();
+        if (strcmp(argv[i], "--timer") == 0)
+            name = argv[i + 1];
+        else if (strcmp(argv[i], "--seed") == 0 && parseSeed(argv[i + 1], &firstSeed))
+            seeds = 1;
+        else
+            return usage();
+    }
+    if (!name || !strategiesNamed(name)) return usage();
+
+    unsetenv("AE_TRACE"); /* It would write a file for each of some thousand loops. */
+    for (uint64_t i = 0; i < seeds; i++) {
+        if (seedPasses(firstSeed + i, name)) continue;
+        fprintf(stderr, "The strategy \"%s\" is refused.\n", name);
+        return REFUSED;
+    }
+    puts(name);
+    return CONFORMS;
+}

@@ -1,0 +1,35 @@
+# ae-conformance needs libc alone, and exists with the tests off: bench/run --strategy builds it.
+model_include = [include_directories('.'), internal_include]
+model_library = static_library('model', 'ledger.c', 'model.c', 'play.c', 'script.c', 'search.c',
+  'steps.c', 'transcript.c', include_directories: model_include, build_by_default: false)
+model_dep = declare_dependency(link_with: model_library, include_directories: model_include)
+
+executable('ae-conformance', 'conformance.c',
+  objects: aetimers.extract_objects(core_sources + poller_sources),
+  c_args: timer_args,
+  dependencies: model_dep,
+  build_by_default: false)
+
+if not check_dep.found()
+  subdir_done()
+endif
+
+test('model', executable('test-model', 'test_model.c',
+    dependencies: [model_dep, test_main_dep, library_with[poller]]),
+  suite: 'model', kwargs: tap_test)
+
+# A library has room for one extra strategy, and these tests bring their own.
+if get_option('extra_timer') == ''
+  example = files('../../docs/examples/strategy/pairing_heap.c')
+  judge = static_library('judge', 'conformance.c', core_sources, poller_sources,
+    c_args: timer_args + '-DAE_EXTRA_TIMER', include_directories: model_include)
+  renamed_example = static_library('renamed-example', example,
+    c_args: '-DaeTimerExtra=pairingHeap', include_directories: model_include)
+
+  test('conformance', find_program('test_conformance.sh'),
+    args: [
+      executable('judge-example', example, link_whole: judge, dependencies: model_dep),
+      executable('judge-faulty', 'faulty_strategy.c',
+        link_whole: judge, link_with: renamed_example, dependencies: model_dep)],
+    suite: 'model', kwargs: tap_test)
+endif
