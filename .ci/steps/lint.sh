@@ -31,11 +31,11 @@ shell_lint() {
 }
 
 python_style() {
-    scripts py python3 | xargs /usr/bin/python3 -m flake8
+    scripts py python3 | xargs -r /usr/bin/python3 -m flake8
 }
 
 python_types() {
-    scripts py python3 | grep -v '^tests/' | xargs /usr/bin/python3 -m mypy
+    scripts py python3 | grep -v '^tests/' | xargs -r /usr/bin/python3 -m mypy
 }
 
 tidy_directory=${work:?}/tidy

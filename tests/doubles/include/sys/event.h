@@ -26,7 +26,7 @@ struct kevent {
     (*(event) = (struct kevent){(ident), (filter), (flags), (fflags), (data), (udata)})
 
 int kqueue(void);
-int kevent(int queue, const struct kevent *changes, int changeCount, struct kevent *events,
+int kevent(int descriptor, const struct kevent *changes, int changeCount, struct kevent *events,
            int room, const struct timespec *timeout);
 
 #endif
