@@ -35,7 +35,7 @@ check() {
 check_many() {
     { "$@" 2>&1 && echo 0 >"$check_log.status" || echo 1 >"$check_log.status"; } |
         tee "$check_log" | sed 's/^/        /'
-    totals=$(tail -n 1 "$check_log" | sed -n 's/^\([0-9]*\) passed, \([0-9]*\) failed$/\1 \2/p')
+    totals=$(tail -n 1 "$check_log" | sed -n 's/^[a-z: ]*\([0-9]*\) passed, \([0-9]*\) failed$/\1 \2/p')
     totals=${totals:-0 1}
     count "${totals% *}" "${totals#* }"
     [ "${totals#* }" -eq 0 ] || return 1
