@@ -1,3 +1,5 @@
+subdir('trace') # The tests use it too, even without the benchmark.
+
 # The harness leans on glibc: link-map namespaces, and malloc's tuning and trimming.
 bench_option = bench_option.require(
   not bench_option.disabled() and cc.has_function('dlmopen', dependencies: cc.find_library('dl', required: false)),
@@ -9,8 +11,6 @@ google_benchmark = dependency('benchmark', version: '>=1.7', required: bench_opt
 if not google_benchmark.found()
   subdir_done()
 endif
-
-subdir('trace')
 
 bench_sources = files('adapters/aetimers.c', 'adapters/classic.c', 'harness/cases.c',
   'harness/catalogue.c', 'harness/clock.c', 'harness/context.c', 'harness/distributions.c',

@@ -162,7 +162,6 @@ void aeTraceIdle(aeTrace *trace, long long now, long long timeoutNs) {
 }
 
 void aeTraceClose(aeTrace *trace) {
-    if (!trace) return;
     int savedErrno = errno;
     appendDuration(trace, trace->latest);
     appendText(trace, ",,,stop\n");

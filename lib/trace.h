@@ -25,7 +25,7 @@ void aeTraceRecord(aeTrace *trace, aeTraceEvent event, long long now, long long 
                    long long deadline);
 /* The loop is about to wait in the poller, for ever if the time-out is negative. Keeps errno. */
 void aeTraceIdle(aeTrace *trace, long long now, long long timeoutNs);
-/* Ignores NULL, and keeps errno. */
+/* Keeps errno. */
 void aeTraceClose(aeTrace *trace);
 
 #endif

@@ -17,6 +17,7 @@ if check_dep.found()
   # One line for each folder of tests.
   subdir('pollers')
   subdir('server')
+  subdir('trace')
 endif
 
 subdir('model')

@@ -1,9 +1,7 @@
-trace_replay_include = include_directories('.')
-trace_replay_sources = files('csv.c', 'labels.c', 'load.c', 'message.c', 'numbers.c', 'reader.c',
-  'replay.c', 'table.c')
-
+# Whoever uses this also links the library, in the form that it wants to run.
 trace_replay_dep = declare_dependency(
-  link_with: static_library('trace-replay', trace_replay_sources, dependencies: aetimers_dep,
+  link_with: static_library('trace-replay', 'csv.c', 'labels.c', 'load.c', 'message.c', 'numbers.c',
+    'reader.c', 'replay.c', 'table.c',
+    include_directories: public_include,
     build_by_default: false),
-  include_directories: trace_replay_include,
-  dependencies: aetimers_dep)
+  include_directories: ['.', public_include])

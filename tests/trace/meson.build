@@ -1,0 +1,26 @@
+trace_test_dep = declare_dependency(
+  link_with: static_library('trace-test-support', 'support.c',
+    dependencies: [test_main_dep, trace_replay_dep]),
+  compile_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+  dependencies: [test_main_dep, trace_replay_dep])
+
+test('trace',
+  executable('trace-test', 'reader_test.c', 'recorder_test.c', 'replay_test.c', 'suite.c',
+    dependencies: [trace_test_dep, aetimers_dep, threads_dep]),
+  suite: ['trace', 'threads'],
+  kwargs: tap_test)
+
+if cc.has_header_symbol('stdio.h', '__GLIBC__')
+  # The recorder is linked in, since --wrap does not reach into a shared library.
+  test('trace-faults',
+    executable('trace-fault-test', 'fault_test.c',
+      objects: aetimers.extract_all_objects(recursive: true),
+      include_directories: internal_include,
+      link_args: '-Wl,--wrap=open64,--wrap=write,--wrap=close,--wrap=getrlimit64',
+      dependencies: trace_test_dep),
+    suite: 'trace',
+    kwargs: tap_test)
+endif
+
+executable('fuzz-trace', 'fuzz_trace.c', dependencies: [trace_replay_dep, aetimers_dep],
+  link_args: '-fsanitize=fuzzer', build_by_default: false)

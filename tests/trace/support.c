@@ -1,0 +1,108 @@
+#include "support.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static char directory[256];
+
+static TraceSummary replayEverywhere(Trace *trace, TraceMessage *error) {
+    ck_assert_msg(trace, "%s", error->text);
+    for (int index = 0; aeGetTimerNameAt(index); index++) {
+        TraceReplay *replay = traceReplayCreate(trace, aeGetTimerNameAt(index), error);
+        ck_assert_msg(replay && traceReplayRun(replay, error), "%s", error->text);
+        traceReplayFree(replay);
+    }
+    TraceSummary summary = *traceSummary(trace);
+    traceFree(trace);
+    return summary;
+}
+
+TraceSummary summaryOfText(const char *text) {
+    TraceMessage error;
+    return replayEverywhere(traceLoadText(text, strlen(text), &error), &error);
+}
+
+TraceSummary summaryOfFile(const char *path) {
+    TraceMessage error;
+    return replayEverywhere(traceLoad(path, &error), &error);
+}
+
+const char *traceDirectory(void) {
+    return directory;
+}
+
+static glob_t listTraces(void) {
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/*", directory);
+    glob_t found = {0};
+    int result = glob(pattern, 0, NULL, &found);
+    ck_assert(result == 0 || result == GLOB_NOMATCH);
+    return found;
+}
+
+int countTraces(void) {
+    glob_t found = listTraces();
+    int count = (int)found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+const char *tracePath(int index) {
+    static char path[PATH_MAX];
+    glob_t found = listTraces();
+    ck_assert_uint_lt(index, found.gl_pathc);
+    snprintf(path, sizeof path, "%s", found.gl_pathv[index]);
+    globfree(&found);
+    return path;
+}
+
+const char *readFile(const char *path) {
+    static char text[1 << 20];
+    FILE *file = fopen(path, "rb");
+    ck_assert_ptr_nonnull(file);
+    size_t length = fread(text, 1, sizeof text - 1, file);
+    ck_assert(feof(file));
+    fclose(file);
+    text[length] = '\0';
+    return text;
+}
+
+static void makeDirectory(void) {
+    const char *parent = getenv("TMPDIR");
+    snprintf(directory, sizeof directory, "%s/ae-trace-XXXXXX", parent ? parent : "/tmp");
+    ck_assert_ptr_nonnull(mkdtemp(directory));
+}
+
+static void removeDirectory(void) {
+    glob_t found = listTraces();
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        unlink(found.gl_pathv[i]);
+    globfree(&found);
+    ck_assert_int_eq(rmdir(directory), 0);
+}
+
+TCase *directoryCase(const char *name) {
+    TCase *tests = tcase_create(name);
+    tcase_add_checked_fixture(tests, makeDirectory, removeDirectory);
+    return tests;
+}
+
+aeEventLoop *recordedLoop(const aeLoopOptions *options) {
+    aeLoopOptions virtualClock = AE_LOOP_OPTIONS_INIT;
+    virtualClock.virtualClock = 1;
+    setenv("AE_TRACE", directory, 1);
+    aeEventLoop *loop = aeCreateEventLoopWith(256, options ? options : &virtualClock);
+    int cause = errno;
+    unsetenv("AE_TRACE");
+    errno = cause;
+    return loop;
+}
+
+int fireOnce(aeEventLoop *loop, long long id, void *data) {
+    AE_NOTUSED(loop), AE_NOTUSED(id), AE_NOTUSED(data);
+    return AE_NOMORE;
+}
