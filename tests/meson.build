@@ -15,6 +15,7 @@ if check_dep.found()
   subdir('support')
 
   # One line for each folder of tests.
+  subdir('contract')
   subdir('pollers')
   subdir('server')
   subdir('trace')

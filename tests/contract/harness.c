@@ -1,0 +1,117 @@
+#include "harness.h"
+#include "machine.h"
+#include "main.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { MOST_CASES = 4096 };
+
+typedef struct Case {
+    const Test *test;
+    const char *strategy;
+    int clock;
+    char label[64];
+    TTest libcheckTest;
+} Case;
+
+static Case cases[MOST_CASES];
+static int caseCount;
+static const Case *current;
+
+aeEventLoop *loop;
+long long origin;
+
+aeLoopOptions caseOptions(void) {
+    aeLoopOptions options = AE_LOOP_OPTIONS_INIT;
+    options.timer = current->strategy;
+    options.virtualClock = current->clock == VIRTUAL;
+    return options;
+}
+
+void deleteLoop(void) {
+    if (loop) aeDeleteEventLoop(loop);
+    loop = NULL;
+}
+
+void replaceLoop(int setsize, const aeLoopOptions *options) {
+    deleteLoop();
+    loop = aeCreateEventLoopWith(setsize, options);
+    ck_assert_ptr_nonnull(loop);
+    origin = aeNow(loop);
+}
+
+bool pollerIs(const char *name) {
+    return strcmp(testedPoller, name) == 0;
+}
+
+int pass(void) {
+    return aeProcessEvents(loop, AE_ALL_EVENTS);
+}
+
+int passWithoutWaiting(void) {
+    return aeProcessEvents(loop, AE_ALL_EVENTS | AE_DONT_WAIT);
+}
+
+void elapse(long long nanoseconds) {
+    if (current->clock == VIRTUAL) {
+        REQUIRE(aeAdvanceClock(loop, nanoseconds) == AE_OK);
+    } else if (current->clock == SIMULATED) {
+        machine.now += nanoseconds;
+    } else {
+        struct timespec left = {(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
+        while (nanosleep(&left, &left) != 0)
+            REQUIRE(errno == EINTR);
+    }
+}
+
+long long elapsed(void) {
+    return (current->clock == VIRTUAL ? aeNow(loop) : monotonicNow()) - origin;
+}
+
+static void runCase(int index) {
+    current = &cases[index];
+    resetMachine(current->clock != REAL);
+    aeLoopOptions options = caseOptions();
+    replaceLoop(SET_SIZE, &options);
+    ck_assert_str_eq(aeGetTimerName(loop), current->strategy);
+    current->test->body();
+    deleteLoop();
+    resetMachine(false);
+}
+
+static void addCase(const Test *test, const char *strategy, int clock, const char *clockName) {
+    if (!(test->traits & clock)) return;
+    if (caseCount == MOST_CASES) {
+        fputs("Raise MOST_CASES.\n", stderr);
+        abort();
+    }
+    Case *added = &cases[caseCount++];
+    *added = (Case){test, strategy, clock, "", {added->label, runCase, test->file, test->line}};
+    snprintf(added->label, sizeof added->label, "%s, %s clock", strategy, clockName);
+}
+
+void registerTest(const Test *test) {
+    for (int i = 0; aeGetTimerNameAt(i) && (i == 0 || !(test->traits & ONCE)); i++) {
+        addCase(test, aeGetTimerNameAt(i), VIRTUAL, "virtual");
+        addCase(test, aeGetTimerNameAt(i), SIMULATED, "simulated");
+        addCase(test, aeGetTimerNameAt(i), REAL, "real");
+    }
+}
+
+Suite *testSuite(void) {
+    Suite *suite = suite_create(testedPoller);
+    for (int i = 0; i < caseCount; i++) {
+        const Test *test = cases[i].test;
+        char tags[64];
+        snprintf(tags, sizeof tags, "%s %s", cases[i].strategy,
+                 test->traits & LARGE ? "large" : "");
+        TCase *group = tcase_create(test->name);
+        tcase_set_tags(group, tags);
+        tcase_add_loop_test(group, &cases[i].libcheckTest, i, i + 1);
+        suite_add_tcase(suite, group);
+    }
+    return suite;
+}

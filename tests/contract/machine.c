@@ -1,0 +1,86 @@
+#include "machine.h"
+#include "harness.h"
+#include "poller.h"
+#include "wrap.h"
+
+#include <time.h>
+#include <unistd.h>
+
+enum { NO_INTERRUPTION = -1, SIGNAL = -1 };
+
+Machine machine;
+static long long interruptionTime;
+static int interruptionFd;
+
+void resetMachine(bool simulated) {
+    /* Not a whole millisecond, as a real clock seldom is. */
+    machine = (Machine){.simulated = simulated, .now = 1000 * SECOND + 123456};
+    interruptionTime = NO_INTERRUPTION;
+}
+
+void writeAfter(long long nanoseconds, int fd) {
+    interruptionTime = machine.now + nanoseconds;
+    interruptionFd = fd;
+}
+
+void signalAfter(long long nanoseconds) {
+    writeAfter(nanoseconds, SIGNAL);
+}
+
+WRAP(int, clock_gettime, (clockid_t clock, struct timespec *time)) {
+    if (!machine.simulated) return REAL_CALL(clock_gettime)(clock, time);
+    machine.clockReads++;
+    if (machine.clockError) {
+        errno = machine.clockError;
+        return -1;
+    }
+    /* Any other clock is treated as the wall clock, so that a loop that reads one is caught. */
+    long long step = clock == CLOCK_MONOTONIC ? 0 : 1700000000 + machine.wallStep;
+    time->tv_sec = (time_t)(machine.now / SECOND + step);
+    time->tv_nsec = (long)(machine.now % SECOND);
+    return 0;
+}
+
+long long monotonicNow(void) {
+    if (machine.simulated) return machine.now;
+    struct timespec time;
+    REAL_CALL(clock_gettime)(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+static int failOnce(int *error) {
+    errno = *error;
+    *error = 0;
+    return -1;
+}
+
+WRAP(int, aePollerAdd, (aePoller * poller, int fd, int watched, int added)) {
+    if (machine.registrationError) return failOnce(&machine.registrationError);
+    return REAL_CALL(aePollerAdd)(poller, fd, watched, added);
+}
+
+WRAP(int, aePollerWait, (aePoller * poller, long long timeoutNs, aeReadyEvent *ready)) {
+    if (!machine.simulated) return REAL_CALL(aePollerWait)(poller, timeoutNs, ready);
+    REQUIRE(++machine.polls < 1000000); /* Or else the loop is spinning. */
+    machine.sleeps += timeoutNs != 0;
+    machine.lastTimeout = timeoutNs;
+    if (machine.pollError) return failOnce(&machine.pollError);
+    int count = REAL_CALL(aePollerWait)(poller, 0, ready);
+    if (count != 0 || timeoutNs == 0) return count;
+
+    /* Like the back ends, it cuts a very long sleep short. */
+    long long end = machine.now + (timeoutNs < DAY ? timeoutNs : DAY) + machine.oversleep;
+    if (interruptionTime == NO_INTERRUPTION || (timeoutNs > 0 && end < interruptionTime)) {
+        if (timeoutNs < 0) ck_abort_msg("The loop would sleep for ever");
+        machine.now = end;
+        return 0;
+    }
+    if (interruptionTime > machine.now) machine.now = interruptionTime;
+    interruptionTime = NO_INTERRUPTION;
+    if (interruptionFd == SIGNAL) {
+        errno = EINTR;
+        return -1;
+    }
+    REQUIRE(write(interruptionFd, "x", 1) == 1);
+    return REAL_CALL(aePollerWait)(poller, 0, ready);
+}

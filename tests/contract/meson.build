@@ -1,0 +1,54 @@
+sanitized = get_option('b_sanitize') != 'none'
+
+contract_deps = [test_main_dep, threads_dep]
+contract_harness = static_library('contract-harness', 'harness.c', 'machine.c', 'probes.c',
+  include_directories: internal_include,
+  dependencies: contract_deps)
+machine_wraps = '-Wl,--wrap=clock_gettime,--wrap=aePollerAdd,--wrap=aePollerWait'
+
+contract_programs = {
+  'contract': {
+    'sources': files('clock.c', 'counters.c', 'deadlines.c', 'dispatch.c', 'embedding.c',
+      'finalizers.c', 'ids.c', 'memory.c', 'nesting.c', 'options.c', 'order.c', 'pass.c',
+      'registration.c', 'reset.c', 'wait.c', 'waker.c'),
+  },
+  'threads': {'sources': files('threads.c'), 'suites': ['threads']},
+  'faults': {
+    'sources': files('faults.c'),
+    'wraps': '-Wl,--wrap=' + ',--wrap='.join(['close', 'mmap64', 'munmap', 'pipe2', 'poll', 'read',
+      'syscall', 'write']),
+  },
+}
+
+foreach name, program : contract_programs
+  # Compiled once, and linked with each poller. Whole, as tests register themselves.
+  cases = static_library(name + '-cases', program['sources'],
+    c_args: ['-DDEFAULT_TIMER="@0@"'.format(get_option('timer')),
+      '-DSANITIZED=@0@'.format(sanitized.to_int())],
+    include_directories: public_include,
+    dependencies: contract_deps)
+
+  foreach tested : program.get('pollers', library_with.keys())
+    test(name + '-' + tested,
+      executable(name + '-' + tested, 'tested_poller.c',
+        c_args: '-DTESTED_POLLER="@0@"'.format(tested),
+        link_whole: [cases, contract_harness],
+        link_args: [machine_wraps, program.get('wraps', [])],
+        dependencies: [contract_deps, library_with[tested]]),
+      suite: [tested] + program.get('suites', []),
+      kwargs: tap_test)
+  endforeach
+endforeach
+
+# Instrumentation adds symbols and state of its own, and LeakSanitizer fails in a set-uid program.
+if not sanitized and not get_option('b_coverage')
+  test('linkage', find_program('linkage'),
+    args: [meson.project_source_root() / 'lib/include', aetimers.get_shared_lib(),
+      aetimers.get_static_lib()],
+    suite: 'linkage',
+    kwargs: tap_test)
+  test('setuid', find_program('setuid'),
+    args: [executable('print-strategy', 'print_strategy.c', dependencies: library_with[poller]),
+      get_option('timer')],
+    suite: 'linkage')
+endif
