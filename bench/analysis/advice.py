@@ -1,0 +1,143 @@
+"""The answer: which strategy to use for which work."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from .catalogue import REPLAY, Case
+from .document import Section, Table, columns, duration, number, with_interval
+from .estimates import Estimate
+from .results import Run
+
+NOISY = 1.25
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The strategies on one workload at one size."""
+    workload: str
+    n: int
+    ranking: list[str]
+    winners: list[str]  # The fastest, and those tied with it.
+    runner_up: str  # The fastest of the others, or empty.
+    margin: Estimate | None
+
+
+def contests(run: Run) -> list[Contest]:
+    found = []
+    for workload in run.timed_workloads():
+        strategies = run.strategies(workload)
+        for n in run.sizes(workload):
+            ranking = run.ranking(workload, n, strategies)
+            if len(ranking) > 1 and (n or workload == REPLAY):
+                losers = [name for name in ranking
+                          if run.is_slower(Case(workload, name, n), ranking[0])]
+                runner_up = losers[0] if losers else ""
+                found.append(Contest(workload, n, ranking,
+                                     [name for name in ranking if name not in losers], runner_up,
+                                     run.ratio(Case(workload, runner_up, n), ranking[0])))
+    return found
+
+
+def _use(run: Run, name: str) -> str:
+    own = "strategy" in run.manifest["inputs"] and name == run.manifest["strategies"][-1]
+    return f"your strategy, {name}" if own else f"-Dtimer={name}"
+
+
+def _overall(run: Run, found: list[Contest]) -> list[str]:
+    wins: dict[str, int] = defaultdict(int)
+    for contest in found:
+        for name in contest.winners:
+            wins[name] += 1
+    if all(not contest.runner_up for contest in found):
+        return ["This run cannot tell the strategies apart: every difference is a tie."]
+    # Among equals the default wins, since a tie is no reason to change.
+    order = sorted(wins, key=lambda name: (-wins[name], name != run.default))
+    best = order[0]
+    others = ", ".join(f"{name} in {wins[name]}" for name in order[1:])
+    text = [f"Use {_use(run, best)}. It is the fastest strategy, or tied with it, in {wins[best]} "
+            f"of {len(found)} cases" + (f" ({others})." if others else ".")]
+
+    leads = [(contest.margin, contest) for contest in found
+             if contest.margin and contest.winners == [best]]
+    if leads:
+        margin, contest = max(leads, key=lambda lead: lead[0].value)
+        text.append(f"Its widest lead on the next best is {with_interval(margin)}, on "
+                    f"{contest.runner_up} in {contest.workload} at n = {contest.n:,}.")
+    losses = [(ratio, contest) for contest in found if best not in contest.winners and (
+        ratio := run.ratio(Case(contest.workload, best, contest.n), contest.ranking[0]))]
+    if losses:
+        ratio, contest = max(losses, key=lambda loss: loss[0].value)
+        text.append(f"Its worst loss is {with_interval(ratio)}, to {contest.ranking[0]} in "
+                    f"{contest.workload} at n = {contest.n:,}.")
+    searches = [(n, ratio) for n in run.sizes("nearest") if run.is_slower(
+        case := Case("nearest", "list", n), best) and (ratio := run.ratio(case, best)) and n]
+    if searches:
+        text.append("A pass under the unsorted list takes " + ", and ".join(
+            f"{with_interval(ratio)} as long at n = {n:,}"
+            for n, ratio in dict.fromkeys([searches[0], searches[-1]])) + ".")
+    return [text[0], " ".join(text[1:])] if text[1:] else text
+
+
+def _trace(run: Run, contest: Contest) -> list[str]:
+    best = run.default if run.default in contest.winners else contest.winners[0]
+    text = f"For this trace use {_use(run, best)}."
+    if tied := [name for name in contest.winners if name != best]:
+        text += f" It ties with {', '.join(tied)}."
+    lead = run.ratio(Case(REPLAY, contest.runner_up, contest.n), best)
+    if lead:
+        text += f" The next, {contest.runner_up}, takes {with_interval(lead)} as long."
+    return [text]
+
+
+def _trace_facts(run: Run) -> list[str]:
+    ran = [case for case in run.counters if case.workload == REPLAY]
+    if not ran:
+        return []
+
+    def fact(name: str) -> float:
+        return float(run.context.get(f"trace_{name}", 0))
+
+    text = (f"The trace has {fact('rows'):,.0f} rows over {duration(fact('duration_ns'))}, with "
+            f"{fact('searches'):,.0f} searches and up to {ran[0].n:,} live timers. "
+            "One operation is one row.")
+    if not any(case.workload == REPLAY for case in run.failures()):
+        text += f" Every strategy that ran fired its {fact('fired'):,.0f} timers alike."
+    notice = run.context.get("trace_notice")
+    return [text] + [f"Note on the trace: {notice}"] * bool(notice)
+
+
+def _cell(run: Run, contest: Contest) -> str:
+    if not contest.margin:
+        return "all tie"
+    winners = "=".join(name for name in run.strategies() if name in contest.winners)
+    return f"{winners} {number(contest.margin.value)}x"
+
+
+def section(run: Run) -> Section:
+    found = contests(run)
+    synthetic = [contest for contest in found if contest.workload != REPLAY]
+    text = [line for contest in found if contest.workload == REPLAY
+            for line in _trace(run, contest)]
+    text += _trace_facts(run) + (_overall(run, synthetic) if synthetic else [])
+    if not found:
+        text.insert(0, "There is no advice: it needs the times of two strategies on one case.")
+    if failures := run.failures():
+        text.insert(0, f"{len(failures)} cases FAILED, such as {failures[0]}. The causes are "
+                       "under \"Cases without a result\".")
+    if run.noise.of_means > NOISY:
+        text.append(f"The machine was noisy: differences under {number(run.noise.of_means)}x count "
+                    "as ties. An idle machine, or more --repetitions, will tell more apart.")
+    if not run.manifest["complete"]:
+        text.insert(0, "This run was interrupted, and holds only the cases that it finished.")
+
+    sizes = sorted({contest.n for contest in synthetic})
+    grid: dict[str, dict[str, str]] = {}
+    for contest in synthetic:
+        row = grid.setdefault(contest.workload,
+                              {"workload": contest.workload} | {f"{n:,}": "" for n in sizes})
+        row[f"{contest.n:,}"] = _cell(run, contest)
+    numbers = [{"workload": contest.workload, "n": contest.n, "best": " ".join(contest.winners),
+                "next": contest.runner_up, **columns("lead", contest.margin)} for contest in found]
+    return Section("Which strategy to use", text, [Table(
+        "advice", "The fastest strategy at each n (= joins ties), and its lead on the next",
+        grid.values(), numbers)])
