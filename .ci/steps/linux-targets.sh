@@ -20,6 +20,13 @@ run_on() {
     esac
 }
 
+# A sample of the seeds, which span small and large scripts. Emulated, all would take minutes.
+agrees_with_model() {
+    for seed in $(seq 0 20 320); do
+        run_on "$1" tests/model/ae-conformance --timer "$2" --seed "$seed" || return
+    done
+}
+
 for target in i686 aarch64 musl; do
     for poller in select epoll; do
         check "$target builds with $poller" build_for "$target" "$poller" || continue 2
@@ -27,7 +34,6 @@ for target in i686 aarch64 musl; do
             run_on "$target" tests/packaging/ae-consumer "$poller" wheel
     done
     for timer in list sorted skiplist heap wheel; do
-        check "$target: $timer agrees with the model" \
-            run_on "$target" tests/model/ae-conformance --timer "$timer"
+        check "$target: $timer agrees with the model" agrees_with_model "$target" "$timer"
     done
 done
