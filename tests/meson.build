@@ -24,4 +24,5 @@ endif
 subdir('model')
 if check_dep.found()
   subdir('fuzz')
+  subdir('stress')
 endif

@@ -139,7 +139,10 @@ void playOnLibrary(const Script *script, const Transcript *expected, const Condi
                      conditions->strategies[0]);
 
         if (conditions->shortage != EACH_ALLOCATION_FAILS) continue;
-        for (long long request = player.ledger.requests; request > 0; request--) {
+        /* Past the first few dozen, the gaps widen: a strategy may allocate for each timer. */
+        long long requests = player.ledger.requests;
+        for (long long request = 1; request <= requests;
+             request += request < 48 ? 1 : request / 2) {
             player = fresh;
             player.ledger.refusedRequest = request;
             play(&player, script);

@@ -1,0 +1,15 @@
+stress_dep = declare_dependency(
+  link_with: static_library('stress', 'stress.c', dependencies: [test_main_dep, model_dep]),
+  dependencies: [test_main_dep, model_dep])
+
+foreach name : ['memory', 'population', 'soak']
+  test(name, executable('test-' + name, 'test_' + name + '.c',
+      dependencies: [stress_dep, library_with[poller]]),
+    suite: 'stress', kwargs: tap_test)
+endforeach
+
+test('ids', executable('test-ids', 'test_ids.c', core_sources, poller_sources,
+    c_args: timer_args + '-DAE_GENERATION_LIMIT=7', dependencies: stress_dep),
+  suite: 'stress', kwargs: tap_test)
+executable('test-ids-full', 'test_ids.c',
+  dependencies: [stress_dep, library_with[poller]], build_by_default: false)
