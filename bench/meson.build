@@ -1,8 +1,8 @@
 subdir('trace') # The tests use it too, even without the benchmark.
 
 # The harness leans on glibc: link-map namespaces, and malloc's tuning and trimming.
-bench_option = bench_option.require(
-  not bench_option.disabled() and cc.has_function('dlmopen', dependencies: cc.find_library('dl', required: false)),
+libdl = cc.find_library('dl', required: false)
+bench_option = bench_option.require(cc.has_function('dlmopen', dependencies: libdl),
   error_message: 'the benchmark needs Linux with glibc')
 if not add_languages('cpp', native: false, required: bench_option)
   subdir_done()
@@ -21,8 +21,7 @@ bench_args = [
   '-DBENCH_VERSION="@0@"'.format(meson.project_version()),
   '-DBENCH_COMPILER="@0@ @1@"'.format(cc.get_id(), cc.version()),
   '-DBENCH_BUILDTYPE="@0@"'.format(get_option('buildtype'))]
-bench_dependencies = [google_benchmark, trace_replay_dep, cc.find_library('m'),
-  cc.find_library('dl', required: false)]
+bench_dependencies = [google_benchmark, trace_replay_dep, cc.find_library('m'), libdl]
 if cc.has_header('valgrind/callgrind.h')
   bench_args += '-DHAVE_CALLGRIND'
 endif
@@ -50,6 +49,3 @@ ae_bench = executable('ae-bench', bench_sources,
   link_with: aetimers.get_shared_lib(),
   link_depends: clock_relay,
   dependencies: bench_dependencies)
-
-test('every case', ae_bench, args: ['--sizes=0,1,10,300', '--effort=0.01'],
-  suite: 'bench', timeout: 300)

@@ -26,3 +26,4 @@ if check_dep.found()
   subdir('fuzz')
   subdir('stress')
 endif
+subdir('bench')

@@ -14,7 +14,7 @@ static aeEventLoop *createLoop(void);
 
 /* The number stands for a program's pointer to its connection. */
 ALWAYS_INLINE void *asData(uint32_t number) {
-    return (void *)(uintptr_t)number; // NOLINT(performance-no-int-to-ptr)
+    return (void *)(uintptr_t)number;
 }
 
 ALWAYS_INLINE uint32_t asNumber(void *data) {

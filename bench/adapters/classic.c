@@ -22,8 +22,19 @@ static Api api, loadedApi;
 #define AE(function) api.function
 #include "ae_common.h"
 
+static int endTimer(aeEventLoop *eventLoop, long long id, void *data) {
+    (void)eventLoop, (void)id, (void)data;
+    return AE_NOMORE;
+}
+
+/* Redis 7.4's ae crashes in a pass that finds nothing but ended timers. So where all timers can
+ * end, the loop gets one more, which is due in thirty years. */
 static aeEventLoop *createLoop(void) {
-    return api.aeCreateEventLoop(trial.setSize);
+    aeEventLoop *created = api.aeCreateEventLoop(trial.setSize);
+    bool allCanEnd = trial.reaction == REACTION_END && trial.workload->kind != KIND_NEAREST &&
+                     !trialHas(TRAIT_REAL_CLOCK);
+    if (created && allCanEnd) api.aeCreateTimeEvent(created, 1000000000000, endTimer, NULL, NULL);
+    return created;
 }
 
 /* Each creation reads the clock. */

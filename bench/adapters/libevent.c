@@ -5,8 +5,9 @@
 #include <event2/event.h>
 #include <event2/event_struct.h>
 
-/* Below these, a common time-out and a batch inside a callback cost more than they save. */
-enum { COMMON_FROM_TIMERS = 10, CALLBACK_FROM_BATCH = 10 };
+/* Below these, a common time-out and a batch inside a callback cost more instructions than they
+ * save. */
+enum { COMMON_FROM_TIMERS = 30, CALLBACK_FROM_BATCH = 5 };
 
 static struct event_base *base;
 static struct event *timers, *readers;

@@ -3,12 +3,24 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <cstring>
 #include <string>
+#include <unistd.h>
 #include <vector>
 
 namespace {
 
 benchmark::State *running;
+
+/* The CSV reporter aborts on a counter that the first case lacked, so for it the counters are
+ * written into the label. */
+bool countersInLabel;
+std::string label;
+
+bool asksForCsv(const char *argument) {
+    return std::strstr(argument, "_format=csv") || std::strstr(argument, "_FORMAT=csv");
+}
 
 /* Google Benchmark's ways to fix the iterations or to time by hand both add a suffix to a case's
  * name. So a whole run is reported as one batch, which also makes an iteration an operation. */
@@ -26,6 +38,7 @@ class Case : public benchmark::Fixture {
         state.PauseTiming();
         while (problem.empty() && state.iterations() < state.max_iterations) {
             const char *message = nullptr;
+            label.clear();
             long long operations = run(data, &message);
             if (message)
                 problem = message;
@@ -34,6 +47,7 @@ class Case : public benchmark::Fixture {
         }
         if (problem.empty()) {
             iterations = state.iterations();
+            state.SetLabel(label);
             state.ResumeTiming();
             state.KeepRunning();
             return;
@@ -54,6 +68,10 @@ class Case : public benchmark::Fixture {
 } // namespace
 
 void runnerParseFlags(int *argc, char **argv, void (*printHelp)(void)) {
+    countersInLabel = std::any_of(argv, argv + *argc, asksForCsv);
+    for (char **variable = environ; *variable; variable++)
+        countersInLabel = countersInLabel || asksForCsv(*variable);
+
     /* One run for each repetition, unless a later flag asks for more. */
     static char oneRun[] = "--benchmark_min_time=0";
     static std::vector<char *> arguments; /* The library keeps the program's name. */
@@ -92,5 +110,11 @@ void runnerStopTimer(void) {
 }
 
 void runnerSetCounter(const char *name, double value) {
-    running->counters[name] = value;
+    if (!countersInLabel) {
+        running->counters[name] = value;
+        return;
+    }
+    char text[128];
+    std::snprintf(text, sizeof text, "%s%s=%.16g", label.empty() ? "" : " ", name, value);
+    label += text;
 }

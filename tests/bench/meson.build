@@ -1,0 +1,12 @@
+if not is_variable('ae_bench')
+  subdir_done()
+endif
+
+test('every case', ae_bench, args: ['--sizes=0,1,10,300', '--effort=0.01',
+    '--classic-ae=' + aetimers.get_shared_lib().full_path()],
+  suite: 'bench', timeout: 300)
+
+faulty_ae = shared_module('faulty-ae', 'faulty_ae.c', include_directories: public_include)
+test('flags and guards', find_program('flags.sh'),
+  args: [ae_bench, faulty_ae, files('../trace/format-1.csv')],
+  suite: 'bench', protocol: 'tap', timeout: 300)
