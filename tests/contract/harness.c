@@ -79,6 +79,7 @@ static void runCase(int index) {
     ck_assert_str_eq(aeGetTimerName(loop), current->strategy);
     current->test->body();
     deleteLoop();
+    ck_assert_int_eq(allocatedBlocks(), 0);
     resetMachine(false);
 }
 

@@ -3,6 +3,7 @@
 #include "poller.h"
 #include "wrap.h"
 
+#include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -46,6 +47,24 @@ long long monotonicNow(void) {
     struct timespec time;
     REAL_CALL(clock_gettime)(CLOCK_MONOTONIC, &time);
     return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+/* Relaxed, or it would order threads that the library does not, and hide their races. */
+static atomic_llong blocks;
+
+WRAP(void *, aeAllocate, (aeMemory * memory, size_t count, size_t size)) {
+    void *block = REAL_CALL(aeAllocate)(memory, count, size);
+    if (block) atomic_fetch_add_explicit(&blocks, 1, memory_order_relaxed);
+    return block;
+}
+
+WRAP(void, aeRelease, (aeMemory * memory, void *block, size_t count, size_t size)) {
+    if (block) atomic_fetch_sub_explicit(&blocks, 1, memory_order_relaxed);
+    REAL_CALL(aeRelease)(memory, block, count, size);
+}
+
+long long allocatedBlocks(void) {
+    return atomic_load(&blocks);
 }
 
 static int failOnce(int *error) {

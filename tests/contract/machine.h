@@ -27,6 +27,8 @@ extern Machine machine;
 
 void resetMachine(bool simulated);
 long long monotonicNow(void);
+/* What all loops hold. Unlike a leak checker, this sees mapped blocks too. */
+long long allocatedBlocks(void);
 
 /* Once this much more time has been slept, a signal ends the sleep. */
 void signalAfter(long long nanoseconds);

@@ -4,7 +4,7 @@ contract_deps = [test_main_dep, threads_dep]
 contract_harness = static_library('contract-harness', 'harness.c', 'machine.c', 'probes.c',
   include_directories: internal_include,
   dependencies: contract_deps)
-machine_wraps = '-Wl,--wrap=clock_gettime,--wrap=aePollerAdd,--wrap=aePollerWait'
+machine_wraps = ['aeAllocate', 'aePollerAdd', 'aePollerWait', 'aeRelease', 'clock_gettime']
 
 contract_programs = {
   'contract': {
@@ -15,8 +15,7 @@ contract_programs = {
   'threads': {'sources': files('threads.c'), 'suites': ['threads']},
   'faults': {
     'sources': files('faults.c'),
-    'wraps': '-Wl,--wrap=' + ',--wrap='.join(['close', 'mmap64', 'munmap', 'pipe2', 'poll', 'read',
-      'syscall', 'write']),
+    'wraps': ['close', 'mmap64', 'munmap', 'pipe2', 'poll', 'read', 'syscall', 'write'],
   },
 }
 
@@ -33,8 +32,10 @@ foreach name, program : contract_programs
       executable(name + '-' + tested, 'tested_poller.c',
         c_args: '-DTESTED_POLLER="@0@"'.format(tested),
         link_whole: [cases, contract_harness],
-        link_args: [machine_wraps, program.get('wraps', [])],
+        link_args: '-Wl,--wrap=' + ',--wrap='.join(machine_wraps + program.get('wraps', [])),
         dependencies: [contract_deps, library_with[tested]]),
+      # Each case checks for leaks itself. LeakSanitizer would make it seven times slower.
+      env: {'LSAN_OPTIONS': 'detect_leaks=0'},
       suite: [tested] + program.get('suites', []),
       kwargs: tap_test)
   endforeach
