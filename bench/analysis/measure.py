@@ -72,7 +72,8 @@ class Measurement:
         repetitions = max(planned.repetitions for planned in everything)
         total = sum(planned.seconds * planned.repetitions for planned in everything)
         done = 0.0
-        say(f"Measuring {len(everything)} cases. Ctrl-C stops, and keeps what is finished.")
+        say(f"Measuring {len(everything)} cases, for roughly {total:.0f} s. "
+            "Ctrl-C stops, and keeps what is finished.")
         for repetition in range(repetitions):
             seed = self._manifest["seed"] + repetition
             for batch in batches:

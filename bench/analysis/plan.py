@@ -1,18 +1,19 @@
 """Which cases a run measures, and how often, so that it fits its time."""
 
 import argparse
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from . import Refusal
-from .catalogue import (CLASSIC, CORE, HOLD, LATENESS, PATTERN, PURGATORY, REPLAY, STALL,
-                        STRATEGIES, TAIL, TWIN, Case)
+from .catalogue import (CLASSIC, CORE, HOLD, LATENESS, PATTERN, PROBES, PURGATORY, REPLAY,
+                        SCORE_SIZES, SCORE_WORKLOADS, STALL, STRATEGIES, TAIL, TWIN, Case)
 from .options import KNOBS, flag, unknown_name
 from .program import Program
 
 DECADES = (1, 10, 100, 1_000, 10_000, 100_000, 1_000_000)
 # Workloads whose n = 0 says something: the cost of a pass without timers.
 CONTROLLED = ("nearest", "cron", "sockets")
+# Probes that answer their question at one size.
+ONE_SIZE = ("resident", *STALL, *LATENESS)
 
 
 @dataclass(frozen=True)
@@ -21,30 +22,35 @@ class Scope:
     workloads: tuple[str, ...]
     sizes: tuple[int, ...]
     max_seconds: float
+    repetitions: int
 
 
 @dataclass(frozen=True)
 class Preset:
-    scopes: tuple[Scope, ...]
     effort: float
-    # Pairs of (expected seconds, repetitions of a case that takes no longer), cheapest first.
-    repetitions: tuple[tuple[float, int], ...]
+    # A case that is expected to take longer than the first runs FEW times; than the second, once.
+    short_seconds: float
+    long_seconds: float
+    scopes: tuple[Scope, ...]
 
 
-FULL = Preset(effort=0.5, repetitions=((0.15, 5), (1.5, 3), (math.inf, 1)), scopes=(
-    Scope(CORE, DECADES, 20),
-    Scope(("churn-nopass", "touch-classic", "touch-lazy"), DECADES[:-1], 1),
-    Scope(("cron", "sockets"), DECADES[:5], 1),
-    Scope((*HOLD, "updown", "burst", *PURGATORY, *PATTERN, *TAIL), (10, 1_000, 10_000), 0.5),
-    Scope(("memory",), (1_000, 100_000), 0.5),
-    Scope(("resident", *STALL), (1_000_000,), 2),
-    Scope(LATENESS, (100,), 2)))
-QUICK = Preset(effort=0.1, repetitions=((0.1, 3), (math.inf, 1)), scopes=(
-    Scope(CORE, DECADES[:-1], 1),
-    Scope(("churn-nopass",), DECADES[:5], 1),
-    Scope(("cron", "sockets"), (1, 100), 1)))
-# A user who names workloads or sizes, or brings a trace, is ready to wait for those cases.
-CHOSEN_MAX_SECONDS = 30
+# With two repetitions an interval is twelve standard errors wide on each side, and says nothing.
+FEW = 3
+FULL = Preset(effort=0.5, short_seconds=0.1, long_seconds=1, scopes=(
+    Scope(CORE, DECADES, 20, 7),
+    Scope(("churn-nopass",), DECADES[:5], 5, 5),
+    Scope(("touch-classic", "touch-lazy", "cron", "sockets"), (1, 100, 10_000), 1, 5),
+    Scope((*HOLD, "updown", "burst", *PURGATORY, *PATTERN, *TAIL), (100, 1_000, 10_000), 0.5, FEW),
+    Scope(("memory",), (1_000, 100_000), 1, 1),
+    Scope(("resident",), (1_000_000,), 4, 1),
+    Scope(STALL, (1_000_000,), 2, 1),
+    Scope(LATENESS, (100,), 2, 1)))
+QUICK = Preset(effort=0.15, short_seconds=0.05, long_seconds=0.2, scopes=(
+    Scope(CORE, DECADES[:6], 2, 5),
+    Scope(("churn-nopass",), (100, 1_000, 10_000), 3, FEW),
+    Scope(("cron", "sockets"), (1, 100), 1, FEW)))
+# For a user who names workloads or sizes, or brings a trace, and so is ready to wait.
+CHOSEN = Scope((), DECADES, 60, 7)
 
 
 @dataclass(frozen=True)
@@ -76,18 +82,27 @@ def _implementations(options: argparse.Namespace, listing: list[list[str]],
     return chosen + [TWIN] * (default in chosen)
 
 
-def _scope(options: argparse.Namespace, workload: str) -> tuple[list[int], float]:
-    scopes = (QUICK.scopes if options.quick else ()) + FULL.scopes
-    scope = next((scope for scope in scopes if workload in scope.workloads), FULL.scopes[0])
-    sizes = list(options.sizes or scope.sizes)
-    if workload in CONTROLLED:
-        sizes = sorted({0, *sizes})
-    elif not options.sizes or any(sizes):
-        sizes = [n for n in sizes if n]
-    if options.max_seconds is not None:
-        return sizes, options.max_seconds
-    chosen = workload == REPLAY or not options.quick and (options.workloads or options.sizes)
-    return sizes, CHOSEN_MAX_SECONDS if chosen else scope.max_seconds
+def _scope(options: argparse.Namespace, workload: str) -> Scope:
+    usual = next((scope for scope in QUICK.scopes * options.quick + FULL.scopes
+                  if workload in scope.workloads), CHOSEN)
+    scope = usual
+    if not options.quick and (options.workloads or options.sizes):
+        scope = replace(CHOSEN, sizes=usual.sizes) if workload in ONE_SIZE else CHOSEN
+    sizes = set(options.sizes or scope.sizes)
+    sizes = sizes | {0} if workload in CONTROLLED else sizes - {0} or {0}
+    return replace(scope, sizes=tuple(sorted(sizes)), max_seconds=(
+        scope.max_seconds if options.max_seconds is None else options.max_seconds))
+
+
+def _repetitions(case: Case, seconds: float, preset: Preset, scope: Scope, default: str) -> int:
+    if seconds <= preset.short_seconds or case.workload == REPLAY and seconds <= 10:
+        return scope.repetitions
+    # However long they take, the score needs an interval.
+    scored = (case.workload in SCORE_WORKLOADS and case.n in SCORE_SIZES
+              and case.implementation in (default, "libev"))
+    if seconds <= preset.long_seconds or scored:
+        return min(FEW, scope.repetitions)
+    return int(case.implementation != TWIN)
 
 
 def own_files(options: argparse.Namespace) -> list[str]:
@@ -107,23 +122,23 @@ def make(options: argparse.Namespace, program: Program, listing: list[list[str]]
 
     batches = []
     for workload in workloads:
-        sizes, max_seconds = _scope(options, workload)
-        flags = [*common, f"--max-seconds={max_seconds}"]
+        scope = _scope(options, workload)
+        flags = [*common, f"--max-seconds={scope.max_seconds}"]
         if workload == REPLAY:
             flags.append(f"--trace={options.trace}")
         cases = []
         for name, seconds, reason in program.ask([
                 *flags, "--plan", f"--workloads={workload}",
-                f"--sizes={','.join(map(str, sizes))}"]):
-            repetitions = options.repetitions or next(
-                count for limit, count in preset.repetitions
-                if float(seconds) <= limit or workload == REPLAY)
+                f"--sizes={','.join(map(str, scope.sizes))}"]):
+            case = Case.parse(name)
+            if case.implementation == TWIN and (reason or workload in PROBES):
+                continue
             # A case that cannot run is asked for once, so that its reason is among the results.
-            cases.append(Planned(Case.parse(name), 0, 1) if reason else
-                         Planned(Case.parse(name), float(seconds), repetitions))
+            cases.append(Planned(case, 0, 1) if reason else Planned(
+                case, float(seconds),
+                options.repetitions or _repetitions(case, float(seconds), preset, scope, default)))
         if cases:
-            batches.append(Batch(flags, cases))
+            batches.append(Batch(flags, [planned for planned in cases if planned.repetitions]))
     if not batches:
-        raise Refusal("these flags select no case: probes have none at n = 0, "
-                      "and only strategies replay a trace")
+        raise Refusal("these flags select no case: a probe has none at n = 0")
     return batches

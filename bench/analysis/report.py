@@ -58,8 +58,7 @@ def _method(run: Run) -> Section:
 
 def _absences(run: Run) -> list[Section]:
     """A paragraph for each workload and reason, and every case in a table."""
-    shown = {case: reason for case, reason in sorted(run.reasons.items())
-             if case.implementation != TWIN or reason.startswith("failed")}
+    shown = dict(sorted(run.reasons.items()))
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for case, reason in shown.items():
         name = f"{case.implementation}/{case.n}"

@@ -95,7 +95,7 @@ class Command(InFolder):
 
     def test_a_skipped_case_gives_its_reason(self):
         output = self.call(*TINY, "--sizes=10,1000000", "--implementations=sorted", "--out=out")
-        self.assertIn("more than --max-seconds 1: sorted/1000000 (", output)
+        self.assertIn("more than --max-seconds 2: sorted/1000000 (", output)
 
     def test_a_trace_is_replayed_under_every_strategy(self):
         (self.folder / "my <trace>.csv").write_text(
