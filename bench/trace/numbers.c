@@ -86,7 +86,8 @@ const char *traceParseDuration(CsvCell cell, long long *nanoseconds) {
 
     long long value = 0;
     if (!takeDigits(&rest, &value)) return tooLarge;
-    if (rest.length > 0) {
+    long long unit = nanosecondsInUnit(rest);
+    if (unit == 0) {
         if (traceLooksRounded(cell))
             return "may have been rounded by a spreadsheet: take the original file, or format the "
                    "column as a number with all its digits before saving";
@@ -94,10 +95,10 @@ const char *traceParseDuration(CsvCell cell, long long *nanoseconds) {
         if (countGroups(rest, ",") || countGroups(rest, "."))
             return "is ambiguous, as its mark may set off thousands or decimals: write digits only";
         takeZeroFraction(&rest);
-        long long unit = nanosecondsInUnit(rest);
+        unit = nanosecondsInUnit(rest);
         if (unit == 0) return notWhole;
-        if (__builtin_mul_overflow(value, unit, &value)) return tooLarge;
     }
+    if (__builtin_mul_overflow(value, unit, &value)) return tooLarge;
     *nanoseconds = negative ? -value : value;
     return NULL;
 }
