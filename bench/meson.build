@@ -40,12 +40,12 @@ foreach peer : [
   endif
 endforeach
 
-clock_relay = shared_module('clock-relay', 'adapters/clock_relay.c', name_prefix: '')
+libc_relay = shared_module('libc-relay', 'adapters/libc_relay.c', name_prefix: '')
 
 # The peers are shared libraries, so ours is too.
 ae_bench = executable('ae-bench', bench_sources,
   c_args: bench_args,
   include_directories: [public_include, include_directories('harness', 'workloads')],
   link_with: aetimers.get_shared_lib(),
-  link_depends: clock_relay,
+  link_depends: libc_relay,
   dependencies: bench_dependencies)

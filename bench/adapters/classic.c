@@ -1,11 +1,12 @@
 /* The calls of ae.h alone, which is all that an unmodified program makes: on this library, or on a
  * shared library of the user's. A call through these pointers costs what one through the PLT does.
  */
-#include "clock_relay.h"
+#include "libc_relay.h"
 
 #include <ae.h>
 #include <dlfcn.h>
 #include <err.h>
+#include <malloc.h>
 
 typedef struct Api {
     aeEventLoop *(*aeCreateEventLoop)(int);
@@ -67,6 +68,12 @@ static void runOwn(void) {
     runWorkload();
 }
 
+static LibcRelay *libcRelay;
+static const LibcRelay plainLibc = {clock_gettime, gettimeofday, malloc,  calloc,
+                                    realloc,       free,         memalign};
+static const LibcRelay countingLibc = {clock_gettime,  gettimeofday, countedMalloc, countedCalloc,
+                                       countedRealloc, countedFree,  memalign};
+
 static void *findSymbol(void *library, const char *name) {
     void *symbol = dlsym(library, name);
     if (!symbol) errx(EXIT_USAGE, "--classic-ae: %s", dlerror());
@@ -77,13 +84,14 @@ static void *findSymbol(void *library, const char *name) {
 
 /* Under dlopen the library's calls to its own functions would reach ours, which have the same
  * names, and under RTLD_DEEPBIND it would miss the harness's clock. So it gets a namespace of its
- * own, whose first object relays the clock. */
+ * own, whose first object relays the clock and the heap. */
 static const char *load(void) {
     Lmid_t namespace;
-    void *clockRelay = dlmopen(LM_ID_NEWLM, "$ORIGIN/" CLOCK_RELAY_FILE, RTLD_NOW);
-    if (!clockRelay || dlinfo(clockRelay, RTLD_DI_LMID, &namespace) != 0)
+    void *relayLibrary = dlmopen(LM_ID_NEWLM, "$ORIGIN/" LIBC_RELAY_FILE, RTLD_NOW);
+    if (!relayLibrary || dlinfo(relayLibrary, RTLD_DI_LMID, &namespace) != 0)
         errx(EXIT_FAILURE, "--classic-ae: %s", dlerror());
-    *(ClockRelay *)findSymbol(clockRelay, "clockRelay") = (ClockRelay){clock_gettime, gettimeofday};
+    libcRelay = findSymbol(relayLibrary, "libcRelay");
+    *libcRelay = plainLibc;
 
     /* A name without a slash would be looked for along the library path. */
     char *path = realpath(settings.classicPath, NULL);
@@ -100,15 +108,11 @@ static const char *load(void) {
     return settings.classicPath;
 }
 
-static const char *lacks(const Workload *workload) {
-    if (workload->kind == KIND_MEMORY) return "ae has no allocator to count with; see resident";
-    return lacksGranularity(workload);
-}
-
 static void runLoaded(void) {
     api = loadedApi;
+    *libcRelay = trial.workload->kind == KIND_MEMORY ? countingLibc : plainLibc;
     runWorkload();
 }
 
 const Adapter ownClassicAdapter = {NULL, NULL, runOwn};
-const Adapter loadedClassicAdapter = {load, lacks, runLoaded};
+const Adapter loadedClassicAdapter = {load, lacksGranularity, runLoaded};

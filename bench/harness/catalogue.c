@@ -108,7 +108,7 @@ static Plan planTurns(double n, uint32_t batch, double stepNs, double warmUp, do
 
 /* For workloads in which the pass itself is the work. */
 static Plan planPasses(double n, uint32_t batch, double most) {
-    double passes = ceil(settings.effort * fmin(most, fmax(100, 5e7 / fmax(n, 1))));
+    double passes = fmax(50, ceil(settings.effort * fmin(most, 1e7 / fmax(n, 1))));
     return planTurns(n, batch, 0, passes / 10, passes);
 }
 

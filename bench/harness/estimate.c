@@ -13,10 +13,11 @@ typedef struct Costs {
 } Costs;
 
 static const Costs knownCosts[] = {
-    {"list", 25, 2, 0, 0},  {"sorted", 25, 0, 0.4, 0}, {"heap", 45, 0, 0, 0},
-    {"wheel", 25, 0, 0, 0}, {"libev", 45, 0, 0, 0},    {"classic", 80, 2, 0, 0.5},
+    {"list", 40, 2, 0, 0},      {"sorted", 40, 0, 0.4, 0}, {"skiplist", 250, 0, 0, 0},
+    {"heap", 55, 0, 0, 0},      {"wheel", 35, 0, 0, 0},    {"libev", 40, 0, 0, 0},
+    {"classic", 80, 2, 0, 0.5},
 };
-static const Costs otherCosts = {NULL, 150, 0, 0, 0};
+static const Costs otherCosts = {NULL, 130, 0, 0, 0};
 
 static const Costs *costsOf(const Implementation *implementation) {
     const char *name = implementation->strategy ? implementation->strategy : implementation->name;
@@ -35,14 +36,14 @@ static double unorderedOperations(const Workload *workload, const Plan *plan, do
 double estimateSeconds(const Workload *workload, const Implementation *implementation, uint32_t n) {
     const Costs *costs = costsOf(implementation);
     Plan plan = workload->kind == KIND_REPLAY ? replayPlan() : planWorkload(workload, n);
-    double cacheFactor = 1 + sqrt(n / 1e4);
-    double walkNs = n * fmin(150, 2 + pow(n, 0.8) / 400);
+    double cacheFactor = 1 + fmin(10, sqrt(n / 5e3));
+    double walkNs = n * fmin(170, 3 + n / 1e3);
     double ns =
         plan.operations * (costs->operationNs * cacheFactor + costs->operationWalk * walkNs);
-    ns += plan.passes * (1000 + costs->passWalk * walkNs);
+    ns += plan.passes * (1500 + costs->passWalk * walkNs);
     ns += unorderedOperations(workload, &plan, n) * costs->unorderedWalk * walkNs;
     /* System calls for each byte, or sleeping. */
     if (workload->traits & TRAIT_REAL_CLOCK)
-        ns += plan.passes * (workload->kind == KIND_LATENESS ? 5e5 : 3000.0 * plan.batch);
+        ns += plan.passes * (workload->kind == KIND_LATENESS ? 5e5 : 5000.0 * plan.batch);
     return ns / 1e9;
 }
