@@ -8,7 +8,7 @@
 
 /* malloc keeps freed blocks that lie below a live one, so the pages of a burst of timers would
  * stay resident. Blocks from this size up are mapped, and go straight back to the kernel. */
-enum { MAPPED_FROM_BYTES = 16 * 1024 };
+enum { MAPPED_FROM_BYTES = 8 * 1024 };
 
 static void *allocateZeroed(const aeAllocator *allocator, size_t bytes) {
     if (allocator->allocate) {

@@ -35,8 +35,10 @@ static const aeTimerStrategy *chooseStrategy(const char *name) {
 
 static bool startTrace(aeEventLoop *loop) {
     const char *directory = trustedVariable("AE_TRACE");
-    if (directory) loop->trace = aeTraceOpen(&loop->memory, directory, loop->clock.nowNs);
-    return !directory || loop->trace;
+    if (!directory) return true;
+    aeStoreShutFastPaths(&loop->timers.store);
+    loop->trace = aeTraceOpen(&loop->memory, directory, loop->clock.nowNs);
+    return loop->trace != NULL;
 }
 
 /* Takes a loop in any stage of creation, and keeps errno. */

@@ -3,8 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
-/* 2^31 slots: the counts of slots, and sums of them, fit 32 bits. */
-enum { MAX_PAGES = 1 << (31 - AE_PAGE_BITS), PAGES_PER_WORD = 64 };
+/* 2^30 slots: the counts of slots, and sums of them, fit 32 bits. */
+enum { MAX_PAGES = 1 << (30 - AE_PAGE_BITS), PAGES_PER_WORD = 64 };
+enum { FINALIZERS_SIZE = AE_PAGE_SLOTS * sizeof(aeEventFinalizerProc *) };
 
 static void *hostAllocate(void *memory, size_t size) {
     return aeAllocate(memory, 1, size);
@@ -20,8 +21,15 @@ void aeSlabInit(aeSlab *slab, aeMemory *memory, size_t entrySize) {
                      .memory = memory};
 }
 
-static size_t recordSize(const aeSlab *slab) {
-    return slab->entrySize + sizeof(aeTimerAction);
+static size_t pageSize(const aeSlab *slab) {
+    return sizeof(aePage) + AE_PAGE_SLOTS * slab->entrySize;
+}
+
+static void releasePage(aeSlab *slab, uint32_t page) {
+    aeRelease(slab->memory, slab->states[page].finalizers, 1, FINALIZERS_SIZE);
+    aeRelease(slab->memory, aeSlabPage(slab, page), 1, pageSize(slab));
+    slab->states[page].finalizers = NULL;
+    slab->host.pages[page] = NULL;
 }
 
 static void releaseTables(aeSlab *slab) {
@@ -32,7 +40,7 @@ static void releaseTables(aeSlab *slab) {
 
 void aeSlabDestroy(aeSlab *slab) {
     for (uint32_t page = 0; page < slab->pageCount; page++)
-        aeRelease(slab->memory, slab->host.pages[page], AE_PAGE_SLOTS, recordSize(slab));
+        if (slab->host.pages[page]) releasePage(slab, page);
     releaseTables(slab);
 }
 
@@ -79,10 +87,11 @@ static void closePage(aeSlab *slab, uint32_t page) {
             : slab->pageCount;
 }
 
-static bool makeResident(aeSlab *slab, uint32_t page) {
+__attribute__((noinline)) static bool makeResident(aeSlab *slab, uint32_t page) {
     if (page == slab->pageCapacity && !growTables(slab)) return false;
-    slab->host.pages[page] = aeAllocate(slab->memory, AE_PAGE_SLOTS, recordSize(slab));
-    if (!slab->host.pages[page]) return false;
+    aePage *memory = aeAllocate(slab->memory, 1, pageSize(slab));
+    if (!memory) return false;
+    slab->host.pages[page] = memory->entries;
     slab->residentPages++;
     slab->emptyPages++;
     if (page == slab->pageCount) {
@@ -92,21 +101,26 @@ static bool makeResident(aeSlab *slab, uint32_t page) {
     return true;
 }
 
-aeTimerEntry *aeSlabTakeLowest(aeSlab *slab) {
+aeTimerEntry *aeSlabTake(aeSlab *slab, aeEventFinalizerProc *finalizer) {
     uint32_t page = slab->lowestOpen;
     if ((page == slab->pageCount || !slab->host.pages[page]) && !makeResident(slab, page))
         return NULL;
-
     aePageState *state = &slab->states[page];
+    if (finalizer && !state->finalizers) {
+        state->finalizers = aeAllocate(slab->memory, 1, FINALIZERS_SIZE);
+        if (!state->finalizers) return NULL;
+    }
+
     aeTimerEntry *entry = state->freeList;
     if (entry) {
         state->freeList = entry->neighbour;
     } else {
-        uint32_t slot = page << AE_PAGE_BITS | state->nextFresh++;
-        entry = aeTimerEntryAt(&slab->host, slab->entrySize, slot);
-        entry->slot = slot;
-        entry->stamp = state->freshGeneration << AE_TAG_BITS;
+        aeRecord record = aeSlabRecord(slab, page << AE_PAGE_BITS | state->nextFresh++);
+        *record.stamp = state->freshGeneration << AE_TAG_BITS;
+        entry = record.entry;
+        entry->slot = record.slot;
     }
+    if (finalizer) state->finalizers[entry->slot % AE_PAGE_SLOTS] = finalizer;
     if (state->taken++ == 0) slab->emptyPages--;
     if (!state->freeList && state->nextFresh == AE_PAGE_SLOTS) closePage(slab, page);
     slab->taken++;
@@ -116,22 +130,25 @@ aeTimerEntry *aeSlabTakeLowest(aeSlab *slab) {
 /* An empty page forgets its slots' generations but for the highest. So it hands slots out in
  * memory order again, and has nothing to lose when its memory goes back. */
 static void restartPage(aeSlab *slab, uint32_t page) {
-    uint32_t generation = slab->states[page].topGeneration;
-    slab->states[page] = (aePageState){.freshGeneration = generation, .topGeneration = generation};
+    aePageState *state = &slab->states[page];
+    state->freeList = NULL;
+    state->nextFresh = 0;
+    state->freshGeneration = state->topGeneration;
     slab->emptyPages++;
-    if (generation == AE_GENERATION_LIMIT) closePage(slab, page);
+    if (state->topGeneration == AE_GENERATION_LIMIT) closePage(slab, page);
 }
 
-void aeSlabReturnToPage(aeSlab *slab, aeTimerEntry *entry) {
+void aeSlabReturn(aeSlab *slab, aeTimerEntry *entry, uint32_t stamp) {
     uint32_t page = entry->slot >> AE_PAGE_BITS;
-    uint32_t generation = entry->stamp >> AE_TAG_BITS;
+    uint32_t generation = stamp >> AE_TAG_BITS;
     aePageState *state = &slab->states[page];
     if (generation > state->topGeneration) state->topGeneration = generation;
-    if (generation < AE_GENERATION_LIMIT) {
+    if (!aeIsRetired(stamp)) {
         if (!state->freeList) openPage(slab, page);
         entry->neighbour = state->freeList;
         state->freeList = entry;
     }
+    slab->taken--;
     if (--state->taken == 0) restartPage(slab, page);
 }
 
@@ -139,8 +156,7 @@ void aeSlabReleasePages(aeSlab *slab, uint32_t count) {
     /* From the top down, since low pages are the first to be wanted again. */
     for (uint32_t page = slab->pageCount; count > 0 && page-- > 0;) {
         if (!slab->host.pages[page] || slab->states[page].taken) continue;
-        aeRelease(slab->memory, slab->host.pages[page], AE_PAGE_SLOTS, recordSize(slab));
-        slab->host.pages[page] = NULL;
+        releasePage(slab, page);
         slab->residentPages--;
         slab->emptyPages--;
         count--;

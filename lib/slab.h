@@ -1,20 +1,18 @@
 /* Timer records, in pages that never move, and the ids that name them.
  *
- * An id is a slot and that slot's generation, so finding a record is two loads and a comparison.
- * A slot's generation only ever rises, even while its page is given back, and a slot that has
- * used its last generation is retired: no id comes twice. Ids depend on the order of creations
- * and endings alone, never on the strategy or on when memory went back.
+ * An id is a slot and that slot's generation. A generation only ever rises, even while its page
+ * is given back, and a slot that has used its last one is retired: no id comes twice. Ids depend
+ * on the calls made, never on the strategy or on when memory went back.
  *
- * A record has two halves. Moving a timer touches only the entry; the action is read when it
- * fires. Apart, twice as many entries fit in the cache. */
+ * A record is spread over parallel arrays, by how often each part is needed. Checking an id reads
+ * only the four-byte stamp, which stays in the cache long after whole records would not. */
 #ifndef AETIMERS_SLAB_H
 #define AETIMERS_SLAB_H
 
 #include "allocation.h"
 #include "strategy.h"
 
-/* An entry's stamp is its generation, above AE_TAG_BITS that belong to the slab's user.
- * The tag of a free entry is 0. */
+/* A stamp is a generation, above a tag that belongs to the slab's user and is 0 in a free slot. */
 enum { AE_TAG_BITS = 4, AE_TAG_MASK = (1 << AE_TAG_BITS) - 1 };
 
 /* Generations for each slot. Tests lower it. */
@@ -25,12 +23,18 @@ enum { AE_TAG_BITS = 4, AE_TAG_MASK = (1 << AE_TAG_BITS) - 1 };
 typedef struct aeTimerAction {
     aeTimeProc *proc;
     void *data;
-    aeEventFinalizerProc *finalizer;
 } aeTimerAction;
 
+typedef struct aePage {
+    aeTimerAction actions[AE_PAGE_SLOTS];
+    uint32_t stamps[AE_PAGE_SLOTS];
+    char entries[]; /* What the strategy's table of pages points to. */
+} aePage;
+
 typedef struct aePageState {
-    aeTimerEntry *freeList;   /* Chained through `neighbour`. */
-    uint16_t taken;           /* Slots in use. */
+    aeEventFinalizerProc **finalizers; /* NULL until a timer in the page has one. */
+    aeTimerEntry *freeList;            /* Chained through `neighbour`. */
+    uint16_t taken;                    /* Slots in use. */
     uint16_t nextFresh;       /* Slots from here up are unused since the page was last empty. */
     uint32_t freshGeneration; /* What those start with. */
     uint32_t topGeneration;   /* Above every generation that has ended here. */
@@ -41,7 +45,6 @@ typedef struct aeSlab {
     size_t entrySize;
     uint32_t pageCount;
     uint32_t taken;
-    aeTimerEntry *lastFreed; /* Still in the cache, and not yet handed back to its page. */
 
     aePageState *states;
     uint64_t *openPages; /* A bit for each page that has a slot to offer. */
@@ -52,56 +55,69 @@ typedef struct aeSlab {
     aeMemory *memory;
 } aeSlab;
 
+/* The parts of one slot. */
+typedef struct aeRecord {
+    uint32_t slot;
+    uint32_t *stamp;
+    aeTimerEntry *entry;
+    aeTimerAction *action;
+} aeRecord;
+
 void aeSlabInit(aeSlab *slab, aeMemory *memory, size_t entrySize);
 void aeSlabDestroy(aeSlab *slab);
+
+/* The entry of a free slot in the lowest page that has one, or NULL with ENOMEM. */
+aeTimerEntry *aeSlabTake(aeSlab *slab, aeEventFinalizerProc *finalizer);
+/* Frees a slot whose generation has been ended. */
+void aeSlabReturn(aeSlab *slab, aeTimerEntry *entry, uint32_t stamp);
 /* Gives back the memory of up to `count` empty pages. */
 void aeSlabReleasePages(aeSlab *slab, uint32_t count);
 
-/* The slow halves of aeSlabTake and aeSlabFree. */
-aeTimerEntry *aeSlabTakeLowest(aeSlab *slab);
-void aeSlabReturnToPage(aeSlab *slab, aeTimerEntry *entry);
-
-/* A free entry, or NULL with ENOMEM. */
-static inline aeTimerEntry *aeSlabTake(aeSlab *slab) {
-    aeTimerEntry *entry = slab->lastFreed;
-    /* A high slot is passed over, so that the survivors of a burst drift out of its pages. */
-    if (!entry || entry->slot / 2 > slab->taken + AE_PAGE_SLOTS) return aeSlabTakeLowest(slab);
-    slab->lastFreed = NULL;
-    slab->taken++;
-    return entry;
+static inline bool aeSlabHas(const aeSlab *slab, uint32_t slot) {
+    return slot >> AE_PAGE_BITS < slab->pageCount && slab->host.pages[slot >> AE_PAGE_BITS];
 }
 
-static inline void aeSlabFree(aeSlab *slab, aeTimerEntry *entry) {
-    entry->stamp = (entry->stamp | AE_TAG_MASK) + 1;
-    slab->taken--;
-    aeTimerEntry *older = entry;
-    if (entry->stamp >> AE_TAG_BITS < AE_GENERATION_LIMIT) {
-        older = slab->lastFreed;
-        slab->lastFreed = entry;
-    }
-    if (older) aeSlabReturnToPage(slab, older);
+static inline aePage *aeSlabPage(const aeSlab *slab, uint32_t page) {
+    return (void *)(slab->host.pages[page] - offsetof(aePage, entries));
 }
 
-static inline long long aeSlabId(const aeTimerEntry *entry) {
-    return (long long)(entry->stamp >> AE_TAG_BITS) << 32 | entry->slot;
+static inline aeRecord aeSlabRecord(const aeSlab *slab, uint32_t slot) {
+    aePage *page = aeSlabPage(slab, slot >> AE_PAGE_BITS);
+    size_t index = slot % AE_PAGE_SLOTS;
+    return (aeRecord){slot, &page->stamps[index],
+                      aeTimerEntryAt(&slab->host, slab->entrySize, slot), &page->actions[index]};
 }
 
-/* The entry in a slot, or NULL if the slot's page is not there. */
-static inline aeTimerEntry *aeSlabAt(const aeSlab *slab, uint32_t slot) {
-    uint32_t page = slot >> AE_PAGE_BITS;
-    if (page >= slab->pageCount || !slab->host.pages[page]) return NULL;
-    return aeTimerEntryAt(&slab->host, slab->entrySize, slot);
+/* Only for a slot that was taken with one. */
+static inline aeEventFinalizerProc *aeSlabFinalizer(const aeSlab *slab, uint32_t slot) {
+    return slab->states[slot >> AE_PAGE_BITS].finalizers[slot % AE_PAGE_SLOTS];
 }
 
-/* The entry whose slot and generation are those of `id`, whatever its tag, or NULL. */
-static inline aeTimerEntry *aeSlabFind(const aeSlab *slab, long long id) {
-    aeTimerEntry *entry = aeSlabAt(slab, (uint32_t)id);
-    return entry && entry->stamp >> AE_TAG_BITS == (uint64_t)id >> 32 ? entry : NULL;
+static inline uint32_t aeSlotOf(long long id) {
+    return (uint32_t)id;
 }
 
-static inline aeTimerAction *aeSlabAction(const aeSlab *slab, const aeTimerEntry *entry) {
-    void *actions = slab->host.pages[entry->slot >> AE_PAGE_BITS] + AE_PAGE_SLOTS * slab->entrySize;
-    return (aeTimerAction *)actions + entry->slot % AE_PAGE_SLOTS;
+static inline long long aeIdOf(aeRecord record) {
+    return (long long)(*record.stamp >> AE_TAG_BITS) << 32 | record.slot;
+}
+
+/* The stamp of `id` with a tag of 0. That of a negative or invented id may exceed any real one. */
+static inline uint64_t aeStampOf(long long id) {
+    return (uint64_t)id >> 32 << AE_TAG_BITS;
+}
+
+/* The stamp of a free slot, in the generation after that of `stamp`. */
+static inline uint32_t aeNextStamp(uint32_t stamp) {
+    return (stamp | AE_TAG_MASK) + 1;
+}
+
+static inline bool aeIsRetired(uint32_t stamp) {
+    return stamp >= AE_GENERATION_LIMIT << AE_TAG_BITS;
+}
+
+static inline void aeSlabFree(aeSlab *slab, aeRecord record) {
+    *record.stamp = aeNextStamp(*record.stamp);
+    aeSlabReturn(slab, record.entry, *record.stamp);
 }
 
 #endif

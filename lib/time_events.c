@@ -1,7 +1,6 @@
 #include "loop.h"
 
-/* An entry's tag is its state, and whether it has a finalizer: knowing that, a cancel need not
- * touch the record's other half. */
+/* A stamp's tag is the timer's state, and whether it has a finalizer. */
 typedef enum TimerState {
     FREE,
     ARMED,         /* The strategy holds it. */
@@ -16,25 +15,34 @@ enum { STATE_MASK = 7, HAS_FINALIZER = 8 };
 /* While a loop with a surplus of memory sleeps, it wakes this often to give some back. */
 enum { SHRINK_INTERVAL_NS = 50 * AE_NS_PER_MS };
 
-static TimerState stateOf(const aeTimerEntry *entry) {
-    return (TimerState)(entry->stamp & STATE_MASK);
+static inline aeRecord recordAt(const aeTimers *timers, uint32_t slot) {
+    return aeSlabRecord(&timers->store.slab, slot);
 }
 
-static void setState(aeTimerEntry *entry, TimerState state) {
-    entry->stamp = (entry->stamp & ~(uint32_t)STATE_MASK) | state;
+static inline TimerState stateOf(aeRecord record) {
+    return (TimerState)(*record.stamp & STATE_MASK);
 }
 
-static bool isLive(const aeTimerEntry *entry) {
-    return entry && stateOf(entry) != FREE && stateOf(entry) != ENDED;
+static inline void setState(aeRecord record, TimerState state) {
+    *record.stamp = (*record.stamp & ~(uint32_t)STATE_MASK) | state;
 }
 
-static void traceTimer(aeEventLoop *loop, aeTraceEvent event, const aeTimerEntry *entry) {
-    if (loop->trace)
-        aeTraceRecord(loop->trace, event, loop->clock.nowNs, aeSlabId(entry), entry->deadline);
+static inline bool isLive(aeRecord record) {
+    return stateOf(record) != FREE && stateOf(record) != ENDED;
 }
 
-static void traceLoop(aeEventLoop *loop, aeTraceEvent event) {
-    if (loop->trace) aeTraceRecord(loop->trace, event, loop->clock.nowNs, 0, 0);
+/* The tag of the timer that has this id. It is above AE_TAG_MASK if the id is stale or invented. */
+static inline uint64_t tagOf(const aeTimers *timers, long long id) {
+    if (!aeSlabHas(&timers->store.slab, aeSlotOf(id))) return UINT64_MAX;
+    return *recordAt(timers, aeSlotOf(id)).stamp ^ aeStampOf(id);
+}
+
+static inline bool namesLiveTimer(const aeTimers *timers, long long id) {
+    return tagOf(timers, id) <= AE_TAG_MASK && isLive(recordAt(timers, aeSlotOf(id)));
+}
+
+static inline void trace(aeEventLoop *loop, aeTraceEvent event, long long id, long long deadline) {
+    if (loop->trace) aeTraceRecord(loop->trace, event, loop->clock.nowNs, id, deadline);
 }
 
 bool aeTimersInit(aeEventLoop *loop, const aeTimerStrategy *strategy) {
@@ -45,65 +53,86 @@ bool aeTimersInit(aeEventLoop *loop, const aeTimerStrategy *strategy) {
 
 /* ---- Steps of a timer's life ---- */
 
-static void setDeadline(aeTimers *timers, aeTimerEntry *entry, long long deadline) {
-    entry->deadline = deadline < 0 ? 0 : deadline;
-    entry->sequence = timers->nextSequence++;
+static inline void arm(aeTimers *timers, aeRecord record) {
+    setState(record, ARMED);
+    timers->store.strategy->insert(timers->store.state, record.entry);
 }
 
-static void arm(aeTimers *timers, aeTimerEntry *entry) {
-    setState(entry, ARMED);
-    timers->store.strategy->insert(timers->store.state, entry);
-}
-
-static void leaveDueRing(aeTimerEntry *entry) {
+static inline void leaveDueRing(aeTimerEntry *entry) {
     entry->neighbour->link.next = entry->link.next;
     entry->link.next->neighbour = entry->neighbour;
 }
 
 /* The timer has ended, and its callback is not on the stack. */
-static inline void dispose(aeTimers *timers, aeTimerEntry *entry) {
-    if (!(entry->stamp & HAS_FINALIZER)) {
-        aeSlabFree(&timers->store.slab, entry);
+static inline void dispose(aeTimers *timers, aeRecord record) {
+    if (!(*record.stamp & HAS_FINALIZER)) {
+        aeSlabFree(&timers->store.slab, record);
         return;
     }
-    setState(entry, ENDED);
-    entry->neighbour = NULL;
-    *(timers->firstEnded ? &timers->lastEnded->neighbour : &timers->firstEnded) = entry;
-    timers->lastEnded = entry;
+    setState(record, ENDED);
+    record.entry->neighbour = NULL;
+    *(timers->firstEnded ? &timers->lastEnded->neighbour : &timers->firstEnded) = record.entry;
+    timers->lastEnded = record.entry;
     timers->endedCount++;
 }
 
-static inline void cancel(aeTimers *timers, aeTimerEntry *entry) {
+static void cancel(aeEventLoop *loop, uint32_t slot) {
+    aeTimers *timers = &loop->timers;
+    aeRecord record = recordAt(timers, slot);
+    trace(loop, AE_TRACE_DELETE, aeIdOf(record), 0);
     timers->live--;
-    if (stateOf(entry) == ARMED) {
-        timers->store.strategy->remove(timers->store.state, entry);
-    } else if (stateOf(entry) == DUE) {
-        leaveDueRing(entry);
+    if (stateOf(record) == ARMED) {
+        aeStoreSettle(&timers->store);
+        timers->store.strategy->remove(timers->store.state, record.entry);
+        dispose(timers, record);
+    } else if (stateOf(record) == DUE) {
+        leaveDueRing(record.entry);
+        dispose(timers, record);
     } else {
         timers->running--;
-        setState(entry, ENDED);
-        return;
+        setState(record, ENDED);
     }
-    dispose(timers, entry);
 }
 
-/* ---- The public calls ---- */
+/* ---- The public calls ----
+ * Each deals with its commonest case on the spot, where it calls nothing and so saves no
+ * registers, and leaves the rest to a function that can deal with any. */
+
+__attribute__((noinline)) static long long createAny(aeEventLoop *loop, long long deadline,
+                                                     aeTimeProc *proc, void *data,
+                                                     aeEventFinalizerProc *finalizer) {
+    aeTimers *timers = &loop->timers;
+    if (!proc) return aeFail(EINVAL);
+    if (timers->closing) return aeFail(ECANCELED);
+    if (deadline < 0) deadline = 0;
+    aeStoreSettle(&timers->store);
+    aeTimerEntry *entry = aeStoreTake(&timers->store, finalizer);
+    if (!entry) return AE_ERR;
+
+    aeRecord record = recordAt(timers, entry->slot);
+    long long id = aeIdOf(record);
+    *record.action = (aeTimerAction){proc, data};
+    if (finalizer) *record.stamp |= HAS_FINALIZER;
+    timers->live++;
+    aeStoreSetDeadline(&timers->store, entry, deadline);
+    trace(loop, AE_TRACE_CREATE, id, deadline);
+    arm(timers, record);
+    return id;
+}
 
 long long aeCreateTimeEventAt(aeEventLoop *loop, long long deadline, aeTimeProc *proc, void *data,
                               aeEventFinalizerProc *finalizer) {
     aeTimers *timers = &loop->timers;
-    if (!proc) return aeFail(EINVAL);
-    if (timers->closing) return aeFail(ECANCELED);
-    aeTimerEntry *entry = aeStoreTake(&timers->store);
-    if (!entry) return AE_ERR;
-
-    *aeSlabAction(&timers->store.slab, entry) = (aeTimerAction){proc, data, finalizer};
-    if (finalizer) entry->stamp |= HAS_FINALIZER;
+    /* A loop that is closing or recording has parked nothing. */
+    if (timers->store.parkedSlot == AE_NO_SLOT || !proc || finalizer || deadline < 0)
+        return createAny(loop, deadline, proc, data, finalizer);
+    aeRecord record = aeStoreUnpark(&timers->store);
+    long long id = aeIdOf(record);
+    *record.stamp |= ARMED;
+    *record.action = (aeTimerAction){proc, data};
     timers->live++;
-    setDeadline(timers, entry, deadline);
-    arm(timers, entry);
-    traceTimer(loop, AE_TRACE_CREATE, entry);
-    return aeSlabId(entry);
+    aeStoreQueueMove(&timers->store, record.entry, deadline);
+    return id;
 }
 
 long long aeCreateTimeEvent(aeEventLoop *loop, long long milliseconds, aeTimeProc *proc, void *data,
@@ -112,31 +141,54 @@ long long aeCreateTimeEvent(aeEventLoop *loop, long long milliseconds, aeTimePro
                                finalizer);
 }
 
-int aeDeleteTimeEvent(aeEventLoop *loop, long long id) {
-    aeTimerEntry *entry = aeSlabFind(&loop->timers.store.slab, id);
-    if (!isLive(entry)) return aeFail(ENOENT);
-    traceTimer(loop, AE_TRACE_DELETE, entry);
+static inline bool tryToPark(aeEventLoop *loop, long long id) {
+    aeTimers *timers = &loop->timers;
+    if (tagOf(timers, id) != ARMED || !aeStorePark(&timers->store, recordAt(timers, aeSlotOf(id))))
+        return false;
+    timers->live--;
+    timers->cancelled++;
+    return true;
+}
+
+__attribute__((noinline)) static int deleteAny(aeEventLoop *loop, long long id) {
+    if (!namesLiveTimer(&loop->timers, id)) return aeFail(ENOENT);
+    aeStoreSettle(&loop->timers.store);
+    if (tryToPark(loop, id)) return AE_OK;
     loop->timers.cancelled++;
-    cancel(&loop->timers, entry);
+    cancel(loop, aeSlotOf(id));
+    return AE_OK;
+}
+
+int aeDeleteTimeEvent(aeEventLoop *loop, long long id) {
+    return tryToPark(loop, id) ? AE_OK : deleteAny(loop, id);
+}
+
+__attribute__((noinline)) static int resetAny(aeEventLoop *loop, long long id, long long deadline) {
+    aeTimers *timers = &loop->timers;
+    if (!namesLiveTimer(timers, id)) return aeFail(ENOENT);
+    aeRecord record = recordAt(timers, aeSlotOf(id));
+    if (deadline < 0) deadline = 0;
+    trace(loop, AE_TRACE_RESET, id, deadline);
+    if (stateOf(record) == ARMED) {
+        aeStoreFlushMoves(&timers->store);
+        aeStoreQueueMove(&timers->store, record.entry, deadline);
+    } else if (stateOf(record) == DUE) {
+        leaveDueRing(record.entry);
+        aeStoreSetDeadline(&timers->store, record.entry, deadline);
+        arm(timers, record);
+    } else {
+        aeStoreSetDeadline(&timers->store, record.entry, deadline);
+        setState(record, RUNNING_RESET);
+    }
     return AE_OK;
 }
 
 int aeResetTimeEventAt(aeEventLoop *loop, long long id, long long deadline) {
     aeTimers *timers = &loop->timers;
-    aeTimerEntry *entry = aeSlabFind(&timers->store.slab, id);
-    if (!isLive(entry)) return aeFail(ENOENT);
-    if (stateOf(entry) == ARMED) {
-        setDeadline(timers, entry, deadline);
-        timers->store.strategy->move(timers->store.state, entry);
-    } else if (stateOf(entry) == DUE) {
-        leaveDueRing(entry);
-        setDeadline(timers, entry, deadline);
-        arm(timers, entry);
-    } else {
-        setDeadline(timers, entry, deadline);
-        setState(entry, RUNNING_RESET);
-    }
-    traceTimer(loop, AE_TRACE_RESET, entry);
+    if ((tagOf(timers, id) | HAS_FINALIZER) != (ARMED | HAS_FINALIZER) || deadline < 0 ||
+        !aeStoreCanQueue(&timers->store))
+        return resetAny(loop, id, deadline);
+    aeStoreQueueMove(&timers->store, recordAt(timers, aeSlotOf(id)).entry, deadline);
     return AE_OK;
 }
 
@@ -145,20 +197,16 @@ int aeResetTimeEvent(aeEventLoop *loop, long long id, long long milliseconds) {
 }
 
 int aeGetTimeEventDeadline(aeEventLoop *loop, long long id, long long *deadline) {
-    const aeTimerEntry *entry = aeSlabFind(&loop->timers.store.slab, id);
-    if (!isLive(entry)) return aeFail(ENOENT);
+    if (!namesLiveTimer(&loop->timers, id)) return aeFail(ENOENT);
     if (!deadline) return aeFail(EINVAL);
-    *deadline = entry->deadline;
+    aeStoreSettle(&loop->timers.store);
+    *deadline = recordAt(&loop->timers, aeSlotOf(id)).entry->deadline;
     return AE_OK;
 }
 
 /* ---- When to wake ---- */
 
-bool aeTimerWorkIsWaiting(const aeTimers *timers) {
-    return timers->due.link.next != &timers->due || timers->firstEnded;
-}
-
-static aeTimerNearest nextWake(aeEventLoop *loop) {
+static inline aeTimerNearest nextWake(aeEventLoop *loop) {
     aeTimerStore *store = &loop->timers.store;
     aeTimerNearest wake = {AE_NO_DEADLINE, false};
     if (loop->timers.live > loop->timers.running) wake = store->strategy->nearest(store->state);
@@ -171,7 +219,8 @@ static aeTimerNearest nextWake(aeEventLoop *loop) {
 }
 
 aeTimerNearest aeNextTimerWake(aeEventLoop *loop) {
-    traceLoop(loop, AE_TRACE_SEARCH);
+    trace(loop, AE_TRACE_SEARCH, 0, 0);
+    aeStoreSettle(&loop->timers.store);
     return nextWake(loop);
 }
 
@@ -185,13 +234,15 @@ aeTimerNearest aeRefineTimerWake(aeEventLoop *loop) {
 /* ---- The timer phase ---- */
 
 static void collectDue(aeTimers *timers, long long nowNs) {
+    aeStoreSettle(&timers->store);
     aeTimerEntry *last = timers->due.neighbour;
     last->link.next = timers->store.strategy->collect(timers->store.state, nowNs);
     for (aeTimerEntry *entry; (entry = last->link.next); last = entry) {
-        setState(entry, DUE);
+        aeRecord record = recordAt(timers, entry->slot);
+        /* Fetched together, the batch's actions overlap their cache misses. */
+        __builtin_prefetch(record.action);
+        setState(record, DUE);
         entry->neighbour = last;
-        /* Fetched together, the batch's actions cost about one cache miss in ten. */
-        __builtin_prefetch(aeSlabAction(&timers->store.slab, entry));
     }
     last->link.next = &timers->due;
     timers->due.neighbour = last;
@@ -199,50 +250,52 @@ static void collectDue(aeTimers *timers, long long nowNs) {
 
 static void fire(aeEventLoop *loop, aeTimerEntry *entry) {
     aeTimers *timers = &loop->timers;
-    const aeTimerAction *action = aeSlabAction(&timers->store.slab, entry);
+    aeRecord record = recordAt(timers, entry->slot);
+    long long id = aeIdOf(record);
     leaveDueRing(entry);
-    setState(entry, RUNNING);
+    setState(record, RUNNING);
     timers->running++;
     timers->fired++;
-    traceTimer(loop, AE_TRACE_FIRE, entry);
+    trace(loop, AE_TRACE_FIRE, id, entry->deadline);
 
-    int delayMs = action->proc(loop, aeSlabId(entry), action->data);
+    int delayMs = record.action->proc(loop, id, record.action->data);
 
-    if (stateOf(entry) == ENDED) {
-        traceTimer(loop, AE_TRACE_RETURN, entry);
-        dispose(timers, entry);
+    if (stateOf(record) == ENDED) {
+        trace(loop, AE_TRACE_RETURN, id, 0);
+        dispose(timers, record);
         return;
     }
     timers->running--;
     if (delayMs == AE_NOMORE) {
-        traceTimer(loop, AE_TRACE_END, entry);
+        trace(loop, AE_TRACE_END, id, 0);
         timers->live--;
-        dispose(timers, entry);
+        dispose(timers, record);
         return;
     }
-    bool wasReset = stateOf(entry) == RUNNING_RESET;
-    if (!wasReset) setDeadline(timers, entry, aeClockAfter(&loop->clock, delayMs));
-    traceTimer(loop, wasReset ? AE_TRACE_RETURN : AE_TRACE_REARM, entry);
-    arm(timers, entry);
+    bool wasReset = stateOf(record) == RUNNING_RESET;
+    if (!wasReset) aeStoreSetDeadline(&timers->store, entry, aeClockAfter(&loop->clock, delayMs));
+    trace(loop, wasReset ? AE_TRACE_RETURN : AE_TRACE_REARM, id, entry->deadline);
+    arm(timers, record);
 }
 
-static void runFinalizers(aeEventLoop *loop) {
+static inline void runFinalizers(aeEventLoop *loop) {
     aeTimers *timers = &loop->timers;
     /* Counts mark where to stop: a nested phase may have run, and freed, any entry. */
     for (uint64_t limit = timers->endedCount; timers->finalizedCount < limit;) {
-        aeTimerEntry *entry = timers->firstEnded;
-        aeTimerAction action = *aeSlabAction(&timers->store.slab, entry);
-        timers->firstEnded = entry->neighbour;
+        aeRecord record = recordAt(timers, timers->firstEnded->slot);
+        aeEventFinalizerProc *finalizer = aeSlabFinalizer(&timers->store.slab, record.slot);
+        void *data = record.action->data;
+        timers->firstEnded = record.entry->neighbour;
         timers->finalizedCount++;
-        aeSlabFree(&timers->store.slab, entry);
-        action.finalizer(loop, action.data);
+        aeSlabFree(&timers->store.slab, record);
+        finalizer(loop, data);
     }
 }
 
 int aeRunTimerPhase(aeEventLoop *loop) {
     aeTimers *timers = &loop->timers;
     collectDue(timers, aeClockUpdate(&loop->clock));
-    traceLoop(loop, AE_TRACE_PHASE);
+    trace(loop, AE_TRACE_PHASE, 0, 0);
     int fired = 0;
     for (; timers->due.link.next != &timers->due; fired++)
         fire(loop, timers->due.link.next);
@@ -254,25 +307,26 @@ int aeRunTimerPhase(aeEventLoop *loop) {
 void aeEndAllTimers(aeEventLoop *loop) {
     aeTimers *timers = &loop->timers;
     timers->closing = true;
-    for (uint32_t slot = 0; timers->live > 0; slot++) {
-        aeTimerEntry *entry = aeSlabAt(&timers->store.slab, slot);
-        if (!isLive(entry)) continue;
-        traceTimer(loop, AE_TRACE_DELETE, entry);
-        cancel(timers, entry);
-    }
+    aeStoreSettle(&timers->store);
+    for (uint32_t slot = 0; timers->live > 0; slot++)
+        if (aeSlabHas(&timers->store.slab, slot) && isLive(recordAt(timers, slot)))
+            cancel(loop, slot);
     runFinalizers(loop);
 }
 
 bool aeCheckTimers(aeEventLoop *loop) {
     aeTimers *timers = &loop->timers;
-    size_t held = timers->live - timers->running;
+    aeTimerStore *store = &timers->store;
+    /* Nothing is settled here, or tests that check after each step would never see a change wait.
+     */
+    size_t held = timers->live - timers->running + (store->parkedSlot != AE_NO_SLOT);
     for (aeTimerEntry *entry = timers->due.link.next; entry != &timers->due;
          entry = entry->link.next) {
-        if (held == 0 || stateOf(entry) != DUE || entry->link.next->neighbour != entry)
+        if (held == 0 || stateOf(recordAt(timers, entry->slot)) != DUE ||
+            entry->link.next->neighbour != entry)
             return false;
         held--;
     }
-    return timers->live <= timers->store.slab.taken &&
-           timers->store.slab.taken <= timers->store.reserved &&
-           timers->store.strategy->check(timers->store.state, held);
+    return timers->live <= store->slab.taken && store->slab.taken <= store->reserved &&
+           store->strategy->check(store->state, held);
 }

@@ -6,7 +6,6 @@
 
 typedef struct aeTimers {
     aeTimerStore store;
-    uint64_t nextSequence;
     uint32_t live;
     uint32_t running; /* Live timers whose callback is on the stack. */
     bool closing;
@@ -31,7 +30,10 @@ bool aeTimersInit(aeEventLoop *loop, const aeTimerStrategy *strategy);
 void aeEndAllTimers(aeEventLoop *loop);
 
 /* A timer phase has a callback or finalizer to run, whatever the time. */
-bool aeTimerWorkIsWaiting(const aeTimers *timers);
+static inline bool aeTimerWorkIsWaiting(const aeTimers *timers) {
+    return timers->due.link.next != &timers->due || timers->firstEnded;
+}
+
 /* When to wake for the timers' sake; AE_NO_DEADLINE for never. */
 aeTimerNearest aeNextTimerWake(aeEventLoop *loop);
 /* An inexact time of aeNextTimerWake has come: does the work that it was for, and asks again. */

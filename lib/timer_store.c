@@ -32,8 +32,11 @@ const aeTimerStrategy *aeStrategyNamed(const char *name) {
 
 bool aeStoreInit(aeTimerStore *store, const aeTimerStrategy *strategy, aeMemory *memory,
                  long long nowNs) {
-    *store =
-        (aeTimerStore){.strategy = strategy, .state = aeAllocate(memory, 1, strategy->stateSize)};
+    store->strategy = strategy;
+    store->parkedSlot = AE_NO_SLOT;
+    store->movesEnd = store->moves;
+    store->movesLimit = store->moves + AE_QUEUED_MOVES;
+    store->state = aeAllocate(memory, 1, strategy->stateSize);
     if (!store->state) return false;
     aeSlabInit(&store->slab, memory, strategy->entrySize);
     if (strategy->init) strategy->init(store->state, &store->slab.host, nowNs);
@@ -62,32 +65,36 @@ bool aeStoreGrow(aeTimerStore *store) {
     return reserve(store, store->reserved ? store->reserved + step : FIRST_RESERVE);
 }
 
-static uint32_t surplusPages(const aeSlab *slab) {
-    uint32_t kept = 1 + (slab->residentPages - slab->emptyPages) / 4;
-    return slab->emptyPages > kept ? slab->emptyPages - kept : 0;
+void aeStoreApplyMoves(aeTimerStore *store) {
+    void (*move)(void *, aeTimerEntry *) = store->strategy->move;
+    void *state = store->state;
+    const aeMove *end = store->movesEnd;
+    uint64_t sequence = store->nextSequence;
+    for (const aeMove *next = store->moves; next < end; next++) {
+        next->entry->deadline = next->deadline;
+        next->entry->sequence = sequence++;
+        move(state, next->entry);
+    }
+    store->nextSequence = sequence;
+    store->movesEnd = store->moves;
 }
 
-static uint32_t surplusReserve(const aeTimerStore *store) {
-    uint64_t kept = 2 * ((uint64_t)store->slab.taken + AE_PAGE_SLOTS);
-    return store->reserved > kept ? (uint32_t)(store->reserved - kept) : 0;
-}
-
-bool aeStoreHasSurplus(const aeTimerStore *store) {
-    return surplusPages(&store->slab) || surplusReserve(store);
+void aeStoreDropParked(aeTimerStore *store) {
+    aeRecord record = aeStoreUnpark(store);
+    store->strategy->remove(store->state, record.entry);
+    aeSlabReturn(&store->slab, record.entry, *record.stamp);
 }
 
 static uint32_t atMost(uint32_t value, uint32_t limit) {
     return value < limit ? value : limit;
 }
 
-void aeStoreTick(aeTimerStore *store) {
-    if (!aeStoreHasSurplus(store)) {
-        store->surplusTicks = 0;
-    } else if (store->surplusTicks < GRACE_TICKS) {
+void aeStoreShrink(aeTimerStore *store) {
+    if (store->surplusTicks < GRACE_TICKS) {
         store->surplusTicks++;
-    } else {
-        /* In this order: until `reserve` returns, a strategy may still read a removed entry. */
-        reserve(store, store->reserved - atMost(surplusReserve(store), SLOTS_PER_TICK));
-        aeSlabReleasePages(&store->slab, atMost(surplusPages(&store->slab), PAGES_PER_TICK));
+        return;
     }
+    aeStoreSettle(store);
+    reserve(store, store->reserved - atMost(aeSurplusReserve(store), SLOTS_PER_TICK));
+    aeSlabReleasePages(&store->slab, atMost(aeSurplusPages(&store->slab), PAGES_PER_TICK));
 }

@@ -18,8 +18,7 @@ typedef struct aeTimerEntry {
         uint64_t sequence;
         struct aeTimerEntry *neighbour; /* The owner's, while no strategy holds the entry. */
     };
-    uint32_t stamp; /* The owner's. */
-    uint32_t slot;  /* A fixed number, half a pointer's size, that aeTimerEntryAt takes. */
+    uint32_t slot; /* A fixed number, half a pointer's size, that aeTimerEntryAt takes. */
     /* The strategy's while it holds the entry. Like its own fields, undefined at `insert`. */
     union {
         struct aeTimerEntry *next;
@@ -57,7 +56,6 @@ typedef struct aeTimerStrategy {
 
     /* The entry's deadline and sequence are set. */
     void (*insert)(void *self, aeTimerEntry *entry);
-    /* The entry's memory stays readable until the next `collect` or `reserve` has returned. */
     void (*remove)(void *self, aeTimerEntry *entry);
     /* The entry is held, and the owner has just rewritten its deadline and sequence. */
     void (*move)(void *self, aeTimerEntry *entry);

@@ -35,9 +35,6 @@ enum {
 };
 
 typedef struct Wheel {
-    /* A removed entry that is still in its bucket. A classic ae program moves a timer by deleting
-     * it and creating another, which gets the same entry: that is then a move. */
-    aeTimerEntry *parked;
     bool knowsNearest;
     aeTimerNearest nearest;
     long long now;
@@ -66,33 +63,45 @@ static void markEmpty(Wheel *wheel, size_t index) {
     wheel->occupied[index / RING] &= ~(UINT64_C(1) << index % RING);
 }
 
-static inline void file(Wheel *wheel, aeTimerEntry *entry) {
-    unsigned level = LEVELS;
-    uint64_t tick = 0;
-    uint64_t start = UINT64_MAX; /* No move leaves an entry in the overdue bucket. */
-    if (entry->deadline > wheel->now) {
-        uint64_t halfDelay = (uint64_t)(entry->deadline - wheel->now) >> 1;
-        level = (unsigned)(63 - __builtin_clzll(halfDelay | 1)) / LEVEL_BITS;
-        tick = tickOf(entry->deadline, level);
-        start = tick << level * LEVEL_BITS;
+static inline void putIn(Wheel *wheel, size_t index, aeTimerEntry *entry) {
+    entry->link.words[AE_ENTRY_BUCKET] = (uint32_t)index;
+    aeBucketAdd(&wheel->pool, &wheel->buckets[index], entry);
+}
+
+/* The rarer half of `file`: the bucket needs a chunk, and may have been empty. Apart, it leaves
+ * the common half with no registers to save. */
+__attribute__((noinline)) static void putInNewChunk(Wheel *wheel, size_t index,
+                                                    aeTimerEntry *entry) {
+    aeBucket *bucket = &wheel->buckets[index];
+    unsigned level = (unsigned)(index / RING);
+    wheel->occupied[level] |= UINT64_C(1) << index % RING;
+    if (index == OVERDUE) {
+        bucket->start = UINT64_MAX; /* So no move leaves an entry here. */
+    } else {
+        bucket->start = tickOf(entry->deadline, level) << level * LEVEL_BITS;
         wheel->levels |= 1U << level;
     }
-    aeBucket *bucket = bucketAt(wheel, level, tick);
-    bucket->start = start;
-    wheel->occupied[level] |= UINT64_C(1) << tick % RING;
-    entry->link.words[AE_ENTRY_BUCKET] = (uint32_t)(bucket - wheel->buckets);
-    aeBucketAdd(&wheel->pool, bucket, entry);
+    aeBucketAddChunk(&wheel->pool, bucket);
+    putIn(wheel, index, entry);
+}
+
+static inline void file(Wheel *wheel, aeTimerEntry *entry) {
+    size_t index = OVERDUE;
+    if (entry->deadline > wheel->now) {
+        uint64_t halfDelay = (uint64_t)(entry->deadline - wheel->now) >> 1;
+        unsigned level = (unsigned)(63 - __builtin_clzll(halfDelay | 1)) / LEVEL_BITS;
+        index = (size_t)level * RING + tickOf(entry->deadline, level) % RING;
+    }
+    if (aeBucketHasRoom(&wheel->buckets[index]))
+        putIn(wheel, index, entry);
+    else
+        putInNewChunk(wheel, index, entry);
 }
 
 static inline void unfile(Wheel *wheel, const aeTimerEntry *entry) {
     uint32_t index = entry->link.words[AE_ENTRY_BUCKET];
     aeBucketRemove(&wheel->pool, &wheel->buckets[index], entry);
     if (wheel->buckets[index].count == 0) markEmpty(wheel, index);
-}
-
-static void dropParked(Wheel *wheel) {
-    if (wheel->parked) unfile(wheel, wheel->parked);
-    wheel->parked = NULL;
 }
 
 static void init(void *self, const aeTimerHost *host, long long now) {
@@ -103,21 +112,24 @@ static void init(void *self, const aeTimerHost *host, long long now) {
 
 static bool reserve(void *self, size_t count) {
     Wheel *wheel = self;
-    dropParked(wheel);
     return aePoolReserve(&wheel->pool, wheel->buckets, BUCKETS, count);
 }
 
-/* ---- Changes. Their rare halves are not inlined, so that the common ones save no registers. ----
- */
-
-__attribute__((noinline)) static void refile(Wheel *wheel, aeTimerEntry *entry) {
-    unfile(wheel, entry);
+static void insert(void *self, aeTimerEntry *entry) {
+    Wheel *wheel = self;
+    wheel->knowsNearest = false;
     file(wheel, entry);
 }
 
-__attribute__((noinline)) static void fileAnew(Wheel *wheel, aeTimerEntry *entry) {
-    dropParked(wheel);
+static void removeEntry(void *self, aeTimerEntry *entry) {
+    Wheel *wheel = self;
     wheel->knowsNearest = false;
+    unfile(wheel, entry);
+}
+
+/* Not inlined, so that the common move saves no registers. */
+__attribute__((noinline)) static void refile(Wheel *wheel, aeTimerEntry *entry) {
+    unfile(wheel, entry);
     file(wheel, entry);
 }
 
@@ -126,24 +138,6 @@ static void move(void *self, aeTimerEntry *entry) {
     wheel->knowsNearest = false;
     if ((uint64_t)entry->deadline < wheel->buckets[entry->link.words[AE_ENTRY_BUCKET]].start)
         refile(wheel, entry);
-}
-
-static void insert(void *self, aeTimerEntry *entry) {
-    Wheel *wheel = self;
-    if (entry != wheel->parked) {
-        fileAnew(wheel, entry);
-        return;
-    }
-    wheel->parked = NULL;
-    move(wheel, entry);
-}
-
-static void removeEntry(void *self, aeTimerEntry *entry) {
-    Wheel *wheel = self;
-    const aeTimerEntry *older = wheel->parked;
-    wheel->parked = entry;
-    wheel->knowsNearest = false;
-    if (older) unfile(wheel, older);
 }
 
 /* ---- The nearest deadline ---- */
@@ -175,7 +169,6 @@ static void searchLevel(Wheel *wheel, unsigned level, Search *search) {
 }
 
 __attribute__((noinline)) static aeTimerNearest findNearest(Wheel *wheel) {
-    dropParked(wheel);
     if (wheel->buckets[OVERDUE].count) return (aeTimerNearest){wheel->now, true};
     Search search = {UINT64_MAX, false, SCANNED};
     for (unsigned levels = wheel->levels; levels; levels &= levels - 1)
@@ -238,15 +231,15 @@ static void advance(Wheel *wheel, long long now, aeDueBatch *batch) {
 }
 
 static void refine(void *self, long long now) {
-    dropParked(self);
     advance(self, now, NULL);
 }
 
 static aeTimerEntry *collect(void *self, long long now) {
     Wheel *wheel = self;
+    /* The wheel's own time may lag: that only files new entries higher up. */
+    if (wheel->knowsNearest && now < wheel->nearest.time) return NULL;
     aeDueBatch batch;
     aeDueBatchStart(&batch);
-    dropParked(wheel);
     if (wheel->buckets[OVERDUE].count) drainAll(wheel, &wheel->buckets[OVERDUE], &batch);
     advance(wheel, now, &batch);
     return aeDueBatchFinish(&batch);
@@ -285,7 +278,7 @@ static bool check(void *self, size_t count) {
         if (!checkBucket(wheel, index)) return false;
         filed += wheel->buckets[index].count;
     }
-    return filed == count + (wheel->parked != NULL);
+    return filed == count;
 }
 
 const aeTimerStrategy aeTimerWheel = {

@@ -70,24 +70,23 @@ size_t aeBucketTake(aeChunkPool *pool, aeBucket *bucket, aeTimerEntry **entries,
 
 /* ---- Growing and shrinking the pool ---- */
 
-static bool resizeBlockTable(aeChunkPool *pool, uint32_t capacity) {
-    const aeTimerHost *host = pool->host;
-    uint32_t **blocks = NULL;
-    if (capacity) {
-        blocks = host->allocate(host->context, capacity * sizeof *blocks);
-        if (!blocks) return false;
-        if (pool->blocks) memcpy(blocks, pool->blocks, pool->blockCount * sizeof *blocks);
-    }
-    host->release(host->context, pool->blocks, pool->blockCapacity * sizeof *blocks);
+static void replaceBlockTable(aeChunkPool *pool, uint32_t **blocks, uint32_t capacity) {
+    pool->host->release(pool->host->context, pool->blocks, pool->blockCapacity * sizeof *blocks);
     pool->blocks = blocks;
     pool->blockCapacity = capacity;
+}
+
+static bool growBlockTable(aeChunkPool *pool) {
+    uint32_t capacity = 2 * pool->blockCapacity + 8;
+    uint32_t **blocks = pool->host->allocate(pool->host->context, capacity * sizeof *blocks);
+    if (!blocks) return false;
+    if (pool->blocks) memcpy(blocks, pool->blocks, pool->blockCount * sizeof *blocks);
+    replaceBlockTable(pool, blocks, capacity);
     return true;
 }
 
 static bool addBlock(aeChunkPool *pool) {
-    if (pool->blockCount == pool->blockCapacity &&
-        !resizeBlockTable(pool, 2 * pool->blockCapacity + 8))
-        return false;
+    if (pool->blockCount == pool->blockCapacity && !growBlockTable(pool)) return false;
     pool->blocks[pool->blockCount] = pool->host->allocate(pool->host->context, BLOCK_BYTES);
     if (!pool->blocks[pool->blockCount]) return false;
     uint32_t first = pool->blockCount++ * AE_BLOCK_CELLS;
@@ -137,5 +136,6 @@ bool aePoolReserve(aeChunkPool *pool, aeBucket *buckets, size_t bucketCount, siz
         dropLastBlock(pool, buckets);
     while (pool->blockCount < blockCount)
         if (!addBlock(pool)) return false;
-    return blockCount > 0 || resizeBlockTable(pool, 0);
+    if (blockCount == 0) replaceBlockTable(pool, NULL, 0);
+    return true;
 }

@@ -56,8 +56,12 @@ static inline aeTimerEntry *aeBucketStep(const aeChunkPool *pool, uint32_t *end)
     return aePoolEntry(pool, *cell);
 }
 
+/* If not, aeBucketAddChunk must come before aeBucketAdd. */
+static inline bool aeBucketHasRoom(const aeBucket *bucket) {
+    return bucket->end % AE_CHUNK_CELLS != 0;
+}
+
 static inline void aeBucketAdd(aeChunkPool *pool, aeBucket *bucket, aeTimerEntry *entry) {
-    if (bucket->end % AE_CHUNK_CELLS == 0) aeBucketAddChunk(pool, bucket);
     uint32_t cell = bucket->end++;
     bucket->count++;
     *aePoolCell(pool, cell) = entry->slot;
