@@ -13,7 +13,7 @@ typedef struct Costs {
 } Costs;
 
 static const Costs knownCosts[] = {
-    {"list", 40, 2, 0, 0},      {"sorted", 40, 0, 0.4, 0}, {"skiplist", 250, 0, 0, 0},
+    {"list", 40, 2, 0, 0},      {"sorted", 40, 0, 0.4, 0}, {"skiplist", 350, 0, 0, 0},
     {"heap", 55, 0, 0, 0},      {"wheel", 35, 0, 0, 0},    {"libev", 40, 0, 0, 0},
     {"classic", 80, 2, 0, 0.5},
 };

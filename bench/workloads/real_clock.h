@@ -12,7 +12,7 @@
 
 /* Short, so that it fires many times even in a run of milliseconds. */
 #define CRON_PERIOD_NS (2 * NS_PER_MS)
-#define MEAN_FIRING_GAP_NS (NS_PER_MS / 2)
+#define MEAN_FIRING_GAP_NS (500 * NS_PER_US)
 
 static struct {
     bool active, resetsTimeout;
