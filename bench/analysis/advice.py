@@ -1,6 +1,6 @@
 """The answer: which strategy to use for which work."""
 
-from collections import defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
 from .catalogue import REPLAY, Case
@@ -43,17 +43,18 @@ def _use(run: Run, name: str) -> str:
     return f"your strategy, {name}" if own else f"-Dtimer={name}"
 
 
+def _wins(run: Run, found: list[Contest]) -> dict[str, int]:
+    """Most first. Among equals the default leads, since a tie is no reason to change."""
+    wins = Counter(name for contest in found for name in contest.winners)
+    return dict(sorted(wins.items(), key=lambda item: (-item[1], item[0] != run.default)))
+
+
 def _overall(run: Run, found: list[Contest]) -> list[str]:
-    wins: dict[str, int] = defaultdict(int)
-    for contest in found:
-        for name in contest.winners:
-            wins[name] += 1
     if all(not contest.runner_up for contest in found):
         return ["This run cannot tell the strategies apart: every difference is a tie."]
-    # Among equals the default wins, since a tie is no reason to change.
-    order = sorted(wins, key=lambda name: (-wins[name], name != run.default))
-    best = order[0]
-    others = ", ".join(f"{name} in {wins[name]}" for name in order[1:])
+    wins = _wins(run, found)
+    best, *rest = wins
+    others = ", ".join(f"{name} in {wins[name]}" for name in rest)
     text = [f"Use {_use(run, best)}. It is the fastest strategy, or tied with it, in {wins[best]} "
             f"of {len(found)} cases" + (f" ({others})." if others else ".")]
 
@@ -93,24 +94,23 @@ def _trace_facts(run: Run) -> list[str]:
     ran = [case for case in run.counters if case.workload == REPLAY]
     if not ran:
         return []
-
-    def fact(name: str) -> float:
-        return float(run.context.get(f"trace_{name}", 0))
-
-    text = (f"The trace has {fact('rows'):,.0f} rows over {duration(fact('duration_ns'))}, with "
-            f"{fact('searches'):,.0f} searches and up to {ran[0].n:,} live timers. "
+    text = (f"The trace has {run.figure('trace_rows'):,.0f} rows over "
+            f"{duration(run.figure('trace_duration_ns'))}, with "
+            f"{run.figure('trace_searches'):,.0f} searches and up to {ran[0].n:,} live timers. "
             "One operation is one row.")
     if not any(case.workload == REPLAY for case in run.failures()):
-        text += f" Every strategy that ran fired its {fact('fired'):,.0f} timers alike."
+        text += f" Every strategy that ran fired its {run.figure('trace_fired'):,.0f} timers alike."
     notice = run.context.get("trace_notice")
     return [text] + [f"Note on the trace: {notice}"] * bool(notice)
 
 
-def _cell(run: Run, contest: Contest) -> str:
-    if not contest.margin:
+def _cell(run: Run, contest: Contest, preferred: list[str]) -> str:
+    name = min(contest.winners, key=preferred.index)
+    lead = run.ratio(Case(contest.workload, contest.runner_up, contest.n), name)
+    if not lead:
         return "all tie"
-    winners = "=".join(name for name in run.strategies() if name in contest.winners)
-    return f"{winners} {number(contest.margin.value)}x"
+    ties = len(contest.winners) - 1
+    return name + f" +{ties}" * bool(ties) + f", {number(lead.value)}x"
 
 
 def section(run: Run) -> Section:
@@ -130,14 +130,14 @@ def section(run: Run) -> Section:
     if not run.manifest["complete"]:
         text.insert(0, "This run was interrupted, and holds only the cases that it finished.")
 
-    sizes = sorted({contest.n for contest in synthetic})
+    sizes, preferred = sorted({each.n for each in synthetic}), list(_wins(run, synthetic))
     grid: dict[str, dict[str, str]] = {}
     for contest in synthetic:
         row = grid.setdefault(contest.workload,
                               {"workload": contest.workload} | {f"{n:,}": "" for n in sizes})
-        row[f"{contest.n:,}"] = _cell(run, contest)
+        row[f"{contest.n:,}"] = _cell(run, contest, preferred)
     numbers = [{"workload": contest.workload, "n": contest.n, "best": " ".join(contest.winners),
                 "next": contest.runner_up, **columns("lead", contest.margin)} for contest in found]
     return Section("Which strategy to use", text, [Table(
-        "advice", "The fastest strategy at each n (= joins ties), and its lead on the next",
+        "advice", "What to use at each n, how many tie with it (+), and its lead on the rest",
         grid.values(), numbers)])

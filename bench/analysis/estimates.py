@@ -51,18 +51,31 @@ def shared(groups: Iterable[Samples]) -> list[int]:
     return sorted(set.intersection(*(set(samples) for samples in groups)))
 
 
-def paired_ratio(pairs: Sequence[tuple[Samples, Samples]]) -> Estimate | None:
-    """The geometric mean of first / second over all pairs. It is taken within each repetition
-    that has them all, which cancels what that process and seed did to both."""
-    if not pairs:
+def ratio(first: Samples, second: Samples) -> Estimate | None:
+    """Of the geometric means. If both ran in the same repetitions, it is taken within each, which
+    cancels what that process and seed did to both."""
+    if not first or not second:
         return None
-    return geometric_mean(
+    if first.keys() != second.keys():
+        return unpaired_ratio(first, second)
+    return geometric_mean(first[index] / second[index] for index in first)
+
+
+def mean_ratio(pairs: Sequence[tuple[Samples, Samples]]) -> Estimate | None:
+    """The geometric mean of the pairs' ratios. Its interval is as wide as that of the same mean
+    taken within each repetition that has them all."""
+    centre = geometric_mean(each.value for pair in pairs if (each := ratio(*pair)))
+    within = centre and geometric_mean(
         math.prod(first[index] / second[index] for first, second in pairs) ** (1 / len(pairs))
         for index in shared(samples for pair in pairs for samples in pair))
+    if not centre or not within:
+        return None
+    margin = within.high / within.value
+    return Estimate(centre.value, centre.value / margin, centre.value * margin, within.count)
 
 
 def unpaired_ratio(first: Samples, second: Samples) -> Estimate:
-    """With Welch's interval, for samples from different runs."""
+    """With Welch's interval."""
     groups = [np.log(list(samples.values())) for samples in (first, second)]
     centre, count = groups[0].mean() - groups[1].mean(), min(map(len, groups))
     margin = math.nan

@@ -40,9 +40,11 @@ def _least_squares(model: str, times: dict[int, float]) -> tuple[float, float, f
 
 
 def _fitted_times(run: Run, workload: str, strategy: str) -> dict[int, Estimate]:
-    # At n = 0 every workload is an empty pass, which is one operation of `nearest` alone.
-    return {n: time for n, time in run.times(workload, strategy).items()
-            if n or workload == "nearest"}
+    """With fewer timers than operations in a pass, passes come sooner. The cost then falls with
+    n, which says nothing of the structure."""
+    batch = max(run.figure("ae_operations_per_pass"), 1)
+    smallest = {"nearest": 0, "churn-nopass": 1}.get(workload, batch)
+    return {n: time for n, time in run.times(workload, strategy).items() if n >= smallest}
 
 
 def fit(run: Run, workload: str, strategy: str, model: str) -> Fit | None:
@@ -62,7 +64,7 @@ def fit(run: Run, workload: str, strategy: str, model: str) -> Fit | None:
 
 
 def shape(run: Run, workload: str, strategy: str, fits: dict[str, Fit]) -> str:
-    times = {n: time.value for n, time in run.times(workload, strategy).items() if n}
+    times = {n: time.value for n, time in _fitted_times(run, workload, strategy).items() if n}
     largest = max(times)
     growths = [ratio for n in times if (ratio := factor(run, workload, strategy, n, largest))]
     if not any(ratio.value >= FLAT and run.noise.tells_apart(ratio) for ratio in growths):
@@ -74,8 +76,8 @@ def shape(run: Run, workload: str, strategy: str, fits: dict[str, Fit]) -> str:
 
 
 def factor(run: Run, workload: str, strategy: str, low: int, high: int) -> Estimate | None:
-    return estimates.paired_ratio([(run.samples(Case(workload, strategy, high)),
-                                    run.samples(Case(workload, strategy, low)))])
+    return estimates.ratio(run.samples(Case(workload, strategy, high)),
+                           run.samples(Case(workload, strategy, low)))
 
 
 def crossover(run: Run, workload: str, strategy: str) -> tuple[int | None, int | None]:
@@ -92,13 +94,16 @@ def crossover(run: Run, workload: str, strategy: str) -> tuple[int | None, int |
 
 
 def pass_times(run: Run, strategy: str) -> dict[int, float]:
-    """Those of `nearest`, where one that ties with the control counts as equal to it."""
-    control = run.time(Case("nearest", strategy, 0))
-    if not control:
+    """Those of `nearest`, with the control. What a size adds to the control may be mere noise.
+    If so, it counts for no more than its part of a clear cost at a larger size."""
+    times = run.times("nearest", strategy)
+    if 0 not in times:
         return {}
-    ratios = {n: factor(run, "nearest", strategy, 0, n) for n in run.times("nearest", strategy)}
-    return {n: control.value * (max(ratio.value, 1) if run.noise.tells_apart(ratio) else 1)
-            for n, ratio in ratios.items() if ratio}
+    control = times[0].value
+    clear = {n: time.value for n, time in times.items() if not n or time.value > control and (
+        (ratio := factor(run, "nearest", strategy, 0, n)) and run.noise.tells_apart(ratio))}
+    most = np.interp(list(times), list(clear), list(clear.values()), right=control)
+    return dict(zip(times, np.clip([time.value for time in times.values()], control, most)))
 
 
 def timer_share(times: dict[int, float], sizes: Array, work_ns: Array | float) -> Array:

@@ -1,5 +1,6 @@
 """Carries out a plan, and saves the results after every process."""
 
+import math
 import sys
 import time
 from pathlib import Path
@@ -72,7 +73,7 @@ class Measurement:
         repetitions = max(planned.repetitions for planned in everything)
         total = sum(planned.seconds * planned.repetitions for planned in everything)
         done = 0.0
-        say(f"Measuring {len(everything)} cases, for roughly {total:.0f} s. "
+        say(f"Measuring {len(everything)} cases, for roughly {math.ceil(total)} s. "
             "Ctrl-C stops, and keeps what is finished.")
         for repetition in range(repetitions):
             seed = self._manifest["seed"] + repetition

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from . import Refusal
 from .catalogue import (CLASSIC, CORE, HOLD, LATENESS, PATTERN, PROBES, PURGATORY, REPLAY,
-                        SCORE_SIZES, SCORE_WORKLOADS, STALL, STRATEGIES, TAIL, TWIN, Case)
+                        SCORE_SIZES, SCORE_WORKLOADS, STALL, STRATEGIES, TAIL, TWIN, WORKLOADS, Case)
 from .options import KNOBS, flag, unknown_name
 from .program import Program
 
@@ -37,10 +37,12 @@ class Preset:
 # With two repetitions an interval is twelve standard errors wide on each side, and says nothing.
 FEW = 3
 FULL = Preset(effort=0.5, short_seconds=0.1, long_seconds=1, scopes=(
-    Scope(CORE, DECADES, 20, 7),
+    Scope(("churn",), DECADES, 60, 5),  # The one that follows every structure up to a million.
+    Scope(("nearest", "fire"), DECADES, 20, 5),
+    Scope(("reset", "touch"), DECADES, 10, 5),
     Scope(("churn-nopass",), DECADES[:5], 5, 5),
     Scope(("touch-classic", "touch-lazy", "cron", "sockets"), (1, 100, 10_000), 1, 5),
-    Scope((*HOLD, "updown", "burst", *PURGATORY, *PATTERN, *TAIL), (100, 1_000, 10_000), 0.5, FEW),
+    Scope((*HOLD, "updown", "burst", *PURGATORY, *PATTERN, *TAIL), (100, 1_000, 10_000), 0.3, FEW),
     Scope(("memory",), (1_000, 100_000), 1, 1),
     Scope(("resident",), (1_000_000,), 4, 1),
     Scope(STALL, (1_000_000,), 2, 1),
@@ -112,7 +114,7 @@ def own_files(options: argparse.Namespace) -> list[str]:
 def make(options: argparse.Namespace, program: Program, listing: list[list[str]],
          default: str) -> list[Batch]:
     preset = QUICK if options.quick else FULL
-    usual = [name for scope in preset.scopes for name in scope.workloads]
+    usual = [name for name in WORKLOADS if any(name in scope.workloads for scope in preset.scopes)]
     workloads = [REPLAY] * bool(options.trace) + (
         options.workloads or ([] if options.trace else usual))
     common = [f"--effort={preset.effort}", *own_files(options),

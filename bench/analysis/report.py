@@ -42,8 +42,8 @@ def _method(run: Run) -> Section:
     text = [
         f"A case ran up to {repetitions} times. Each repetition of a workload is a new process "
         "with the next seed, in which the cases run in random order. Times are geometric means. "
-        "Ratios are taken within each repetition. Intervals are 95% by Student's t, each for "
-        "itself: among many, about one in twenty misses.",
+        "Intervals are 95% by Student's t on logarithms, paired by repetition where both sides "
+        "have the same ones. Each stands for itself: among many, about one in twenty misses.",
         _noise(run)]
     if "list" in run.implementations():
         text.append("Our list finds a timer by its id in O(1), as every strategy here does, while "

@@ -16,6 +16,8 @@ from .program import Json
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,40}/[^/]+/[0-9]{1,12}")
 _MANIFEST_TYPES = {"complete": bool, "strategies": list, "peers": dict, "missing_peers": list,
                    "inputs": dict, "workloads": dict}
+_FIGURES = ("ae_operations_per_pass", "trace_rows", "trace_duration_ns", "trace_searches",
+            "trace_fired")
 
 
 def _in_order(names: Iterable[str], order: Iterable[str]) -> list[str]:
@@ -34,6 +36,10 @@ class Run:
     @property
     def default(self) -> str:
         return str(self.context.get("ae_default_timer", ""))
+
+    def figure(self, key: str) -> float:
+        """Google Benchmark's context holds numbers as text."""
+        return float(self.context.get(key, 0))
 
     def _cases(self, workload: str | None) -> Iterator[Case]:
         return (case for case in (*self.counters, *self.reasons)
@@ -71,7 +77,7 @@ class Run:
 
     def ratio(self, case: Case, baseline: str) -> Estimate | None:
         """How many times as long the case takes as the same work under `baseline`."""
-        return estimates.paired_ratio([(self.samples(case), self.samples(case.under(baseline)))])
+        return estimates.ratio(self.samples(case), self.samples(case.under(baseline)))
 
     def ranking(self, workload: str, n: int, among: Iterable[str]) -> list[str]:
         """Those that have a time, fastest first."""
@@ -120,9 +126,11 @@ def load(path: Path) -> Run:
         for key, kind in _MANIFEST_TYPES.items():
             if not isinstance(manifest.get(key), kind):
                 raise ValueError(f"its manifest lacks a proper `{key}`")
+        for key in _FIGURES:
+            run.figure(key)
         for row in rows:
             _add(run, row)
-    except (ValueError, OverflowError) as error:
+    except (ValueError, TypeError, OverflowError) as error:
         raise Refusal(f"{file} is damaged: {error}") from None
     # If a case was given up in one repetition, the others are its lucky ones.
     for case in run.reasons:

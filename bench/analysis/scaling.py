@@ -48,10 +48,11 @@ def fitted_growth(run: Run) -> Section:
         return Section("Growth", ["A fit needs a core workload at three sizes or more."])
     return Section("Growth", [
         "Each repetition is fitted to a + b n and to a + b log2(n+1) by least relative squares, "
-        "and nearest includes the n = 0 control. A cost that does not clearly double over the "
-        "measured sizes is called O(1), and O(n) takes a growth of n^0.6 over the last hundredfold."
-        " The theory counts steps; a structure that outgrows a cache pays more for each, and can "
-        "look steeper than it is."],
+        "and the error is their root mean square. The fit of nearest includes the n = 0 control; "
+        "one with passes starts where n reaches the operations in a pass. A cost that does not "
+        "clearly double is called O(1), and O(n) takes a growth of n^0.6 over the last "
+        "hundredfold. The theory counts steps; a structure that outgrows a cache pays more for "
+        "each, and can look steeper than it is."],
         [Table("growth", "Fitted growth beside the theory's", rows, numbers)])
 
 
@@ -99,7 +100,7 @@ def when_timers_matter(run: Run) -> Section:
     return Section(title, [
         "What n waiting timers add to a pass is the time of nearest at n less its control, "
         "interpolated between measured sizes, and set against a pass that also does other work. "
-        "Arming and firing are not in it. A tie with the control counts as no cost, so a share "
-        "that is smaller than the noise in an empty pass goes unseen."],
+        "Arming and firing are not in it. A strategy that ties with its control at every size "
+        "counts as free, so a share that is below the noise in an empty pass goes unseen."],
         [Table("matters", f"{caption}: the n from which they do", rows, numbers)],
         [Plot("matters", caption, partial(plots.share_map, curves))])

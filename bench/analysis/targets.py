@@ -21,8 +21,8 @@ def speedups(run: Run, strategy: str) -> dict[Case, Estimate]:
 
 
 def score(run: Run, strategy: str) -> Estimate | None:
-    return estimates.paired_ratio([(run.samples(case), run.samples(case.under(strategy)))
-                                   for case in speedups(run, strategy)])
+    return estimates.mean_ratio([(run.samples(case), run.samples(case.under(strategy)))
+                                 for case in speedups(run, strategy)])
 
 
 def _coverage(measured: int, wanted: int) -> str:

@@ -22,13 +22,18 @@ class Intervals(InFolder):
         for _ in range(2000):
             pair = [{index: scale * generator.lognormvariate(0, 0.2) for index in range(4)}
                     for scale in (3, 1)]
-            ratio = estimates.paired_ratio([pair])
+            ratio = estimates.ratio(*pair)
             covered += ratio.low < 3 < ratio.high
         self.assertAlmostEqual(covered / 2000, 0.95, delta=0.015)
 
     def test_pairing_cancels_a_slow_process(self):
-        ratio = estimates.paired_ratio([({0: 20, 1: 200, 2: 22, 3: 7}, {0: 10, 1: 100, 2: 11})])
+        ratio = estimates.ratio({0: 20, 1: 200, 2: 22}, {0: 10, 1: 100, 2: 11})
         np.testing.assert_allclose([ratio.low, ratio.high, ratio.count], [2, 2, 3])
+
+    def test_ratios_agree_with_the_times_beside_them(self):
+        uneven = {0: 100}, {0: 5, 1: 20}
+        self.assertAlmostEqual(estimates.ratio(*uneven).value, 10)
+        self.assertAlmostEqual(estimates.mean_ratio([uneven, ({0: 40}, {0: 1})]).value, 20)
 
     def test_unpaired_interval_ends_where_welchs_test_does(self):
         new, old = [10, 12, 15, 11], [7, 7.1, 7.3]
@@ -82,8 +87,9 @@ class Growth(InFolder):
         self.assertEqual(list(table([scaling.fitted_growth(self.nearest)], "growth")["found"]),
                          ["O(n)", "O(log n)", "O(1)"])
 
-    def test_an_empty_pass_stays_out_of_an_operations_fit(self):
-        run = self.run_of(rows("churn", {"sorted": lambda n: 10 + n if n else 500}))
+    def test_sizes_with_shorter_passes_stay_out_of_the_fit(self):
+        run = self.run_of(rows("churn", {"sorted": lambda n: 10 + n if n > 256 else 5000}),
+                          {"ae_operations_per_pass": "256"})
         self.assertLess(growth.fit(run, "churn", "sorted", growth.LINEAR).error, 0.02)
 
     def test_crossover_brackets_the_true_one(self):
