@@ -105,6 +105,7 @@ TEST(aLoopThatCannotMapIsNotMadeAndLeavesNothing, VIRTUAL) {
             REQUIRE(mappedBytes == 0 && countOpenDescriptors() == descriptors);
         }
         ck_assert_int_gt(spared, 0);
+        fault.call = NO_CALL;
         deleteLoop();
     }
 }
@@ -159,6 +160,7 @@ TEST(aTimerThatCannotBeMappedIsRefusedAndTheRestFire, VIRTUAL) {
             elapse(MS);
             REQUIRE(passWithoutWaiting() >= 0);
         }
+        fault.call = NO_CALL;
         ck_assert_int_eq(fired, MANY_TIMERS);
     }
     assertTimerSurvived();
@@ -176,12 +178,9 @@ TEST(aFailedUnmappingHarmsNothingElse, VIRTUAL) {
     assertTimerSurvived();
 }
 
-static int wakeUps;
-
 static void countWakeUp(aeEventLoop *caller, void *data) {
     AE_NOTUSED(caller);
-    AE_NOTUSED(data);
-    wakeUps++;
+    ++*(int *)data;
 }
 
 TEST(aWakerWithoutAPipeIsNotMadeAndLeavesNothing, VIRTUAL) {
@@ -205,7 +204,8 @@ TEST(aWakerWithoutAPipeIsNotMadeAndLeavesNothing, VIRTUAL) {
 TEST(aFailedReadLosesNoWakeUp, VIRTUAL) {
     const int errors[] = {EAGAIN, EBADF, EFAULT, EINTR, EINVAL, EIO, EISDIR};
     armWithFinalizer('A', 5);
-    aeWaker *waker = aeCreateWaker(loop, countWakeUp, NULL);
+    int wakeUps = 0;
+    aeWaker *waker = aeCreateWaker(loop, countWakeUp, &wakeUps);
     for (int i = 0; i < COUNT_OF(errors); i++) {
         aeWake(waker);
         failCall(READ, 0, errors[i]);
@@ -222,7 +222,8 @@ TEST(aFailedWriteKeepsErrnoAndDoesNotJamTheWaker, VIRTUAL) {
     const int errors[] = {EINTR, EAGAIN, EBADF, EDESTADDRREQ, EDQUOT, EFAULT,
                           EFBIG, EINVAL, EIO,   ENOSPC,       EPERM,  EPIPE};
     armWithFinalizer('A', 5);
-    aeWaker *waker = aeCreateWaker(loop, countWakeUp, NULL);
+    int wakeUps = 0;
+    aeWaker *waker = aeCreateWaker(loop, countWakeUp, &wakeUps);
     for (int i = 0; i < COUNT_OF(errors); i++) {
         failCall(WRITE, 0, errors[i]);
         errno = EDOM;
@@ -299,4 +300,5 @@ TEST(fineSleepsWorkWithoutEpollPwait2, REAL) {
         ck_assert_int_ge(timer('A')->firedAt, deadline);
     }
     ASSERT_RAN("rAAAAA");
+    fault.call = NO_CALL;
 }

@@ -1,11 +1,15 @@
 #include "harness.h"
 #include "machine.h"
 #include "main.h"
+#include "probes.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/select.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { MOST_CASES = 4096 };
 
@@ -72,7 +76,11 @@ long long elapsed(void) {
 }
 
 static void runCase(int index) {
+    bool wasOpen[FD_SETSIZE + 1];
+    for (int fd = 0; fd < COUNT_OF(wasOpen); fd++)
+        wasOpen[fd] = fcntl(fd, F_GETFD) >= 0;
     current = &cases[index];
+    resetProbes();
     resetMachine(current->clock != REAL);
     aeLoopOptions options = caseOptions();
     replaceLoop(SET_SIZE, &options);
@@ -81,6 +89,9 @@ static void runCase(int index) {
     deleteLoop();
     ck_assert_int_eq(allocatedBlocks(), 0);
     resetMachine(false);
+    unsetenv("AE_TIMER");
+    for (int fd = 0; fd < COUNT_OF(wasOpen); fd++)
+        if (!wasOpen[fd] && fcntl(fd, F_GETFD) >= 0) close(fd);
 }
 
 static void addCase(const Test *test, const char *strategy, int clock, const char *clockName) {

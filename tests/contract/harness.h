@@ -1,7 +1,8 @@
 /* How a contract test is declared, and the loop that it starts with.
  *
- * Each case runs in a process of its own. CK_RUN_CASE=name picks one test, and
- * CK_INCLUDE_TAGS=strategy picks one strategy. */
+ * CK_RUN_CASE=name picks one test, and CK_INCLUDE_TAGS=strategy picks one strategy. Each case has
+ * a process of its own, but not under valgrind, where that is too slow. So a test sets the statics
+ * that it reads. The harness closes its descriptors for it. */
 #ifndef AETIMERS_TESTS_HARNESS_H
 #define AETIMERS_TESTS_HARNESS_H
 

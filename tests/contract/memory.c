@@ -38,6 +38,7 @@ static void releaseToPool(void *context, void *block, size_t size) {
 }
 
 static void usePool(void) {
+    pool = (Pool){0};
     aeAllocator allocator = {allocateFromPool, releaseToPool, &pool};
     aeLoopOptions options = caseOptions();
     options.allocator = &allocator;

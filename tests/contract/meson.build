@@ -36,7 +36,7 @@ foreach name, program : contract_programs
         dependencies: [contract_deps, library_with[tested]]),
       # Each case checks for leaks itself. LeakSanitizer would make it seven times slower.
       env: {'LSAN_OPTIONS': 'detect_leaks=0'},
-      suite: [tested] + program.get('suites', []),
+      suite: [tested, 'contract'] + program.get('suites', []),
       kwargs: tap_test)
   endforeach
 endforeach

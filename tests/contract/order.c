@@ -59,6 +59,7 @@ static int checkOrder(aeEventLoop *caller, long long id, void *data) {
 /* Whatever a heap's arity, some of these removals put a small entry under a larger parent. */
 TEST(removingAnyOneTimerKeepsTheOrder, VIRTUAL) {
     enum { TIMERS = 97 };
+    lastDeadline = 0;
     for (int removed = 0; removed < TIMERS; removed++) {
         long long ids[TIMERS];
         for (int i = 0; i < TIMERS; i++) {

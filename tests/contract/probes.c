@@ -3,12 +3,21 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 static char journal[256];
 static size_t journalLength;
+static Timer timers['H' - 'A' + 1];
+Socket first, second;
+
+void resetProbes(void) {
+    journalLength = 0;
+    memset(timers, 0, sizeof timers);
+    first = second = (Socket){0};
+}
 
 void note(char event) {
     REQUIRE(journalLength < sizeof journal - 1);
@@ -22,7 +31,6 @@ const char *takeJournal(void) {
 }
 
 Timer *timer(char name) {
-    static Timer timers['H' - 'A' + 1];
     return &timers[name - 'A'];
 }
 
@@ -77,8 +85,6 @@ int countAndEnd(aeEventLoop *caller, long long id, void *data) {
     if (data) ++*(int *)data;
     return AE_NOMORE;
 }
-
-Socket first, second;
 
 static Socket *recordCall(char event, aeEventLoop *caller, int fd, void *data, int mask) {
     Socket *self = data;

@@ -7,6 +7,8 @@
 
 #include "harness.h"
 
+void resetProbes(void);
+
 void note(char event);
 /* What was noted since the last call. */
 const char *takeJournal(void);

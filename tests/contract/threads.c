@@ -53,6 +53,7 @@ static void receivePayload(aeEventLoop *caller, void *data) {
 }
 
 TEST(theCallbackSeesWhatWasWrittenBeforeTheWakeUp, REAL) {
+    payload = 0;
     waker = aeCreateWaker(loop, receivePayload, NULL);
     for (int round = 1; round <= 20; round++) {
         startThread(0, sendPayload, NULL);
@@ -73,6 +74,7 @@ static void *sendPayloadAndSaySo(void *unused) {
 
 /* This one writes no byte, so the pipe cannot be what orders the two threads. */
 TEST(thatHoldsForAWakeUpThatMergedIntoAnother, REAL) {
+    payload = payloadSeen = mergedWakeUpSent = 0;
     waker = aeCreateWaker(loop, receivePayload, NULL);
     aeWake(waker);
     startThread(0, sendPayloadAndSaySo, NULL);
@@ -103,6 +105,7 @@ static void stopAtTheLastMessage(aeEventLoop *caller, void *data) {
 /* A lost wake-up shows as a time-out. */
 TEST(noWakeUpIsLostAmongManySenders, REAL) {
     int received = 0;
+    sent = 0;
     waker = aeCreateWaker(loop, stopAtTheLastMessage, &received);
     for (int i = 0; i < THREADS; i++)
         startThread(i, sendMessages, NULL);

@@ -6,6 +6,7 @@
 
 static aeWaker *waker;
 static int wakeUps;
+static volatile sig_atomic_t signalsSeen;
 
 static void countWakeUp(aeEventLoop *caller, void *data) {
     REQUIRE(caller == loop && data == &wakeUps);
@@ -13,6 +14,7 @@ static void countWakeUp(aeEventLoop *caller, void *data) {
 }
 
 static void makeWaker(aeWakeProc *proc) {
+    wakeUps = signalsSeen = 0;
     waker = aeCreateWaker(loop, proc, &wakeUps);
     ck_assert_ptr_nonnull(waker);
 }
@@ -93,8 +95,6 @@ TEST(aWakerNeedsRoomInTheSet, VIRTUAL) {
     ck_assert_int_eq(countOpenDescriptors(), descriptors);
     ck_assert_int_eq(aeGetCounter(loop, AE_COUNTER_BYTES), bytes);
 }
-
-static volatile sig_atomic_t signalsSeen;
 
 static void wakeFromASignal(int number) {
     AE_NOTUSED(number);
