@@ -121,7 +121,7 @@ const char *aeGetTimerNameAt(int index) {
 long long aeGetCounter(aeEventLoop *loop, int counter) {
     switch (counter) {
     case AE_COUNTER_LIVE_TIMERS:
-        return loop->timers.live;
+        return aeLiveTimers(&loop->timers);
     case AE_COUNTER_FIRED:
         return loop->timers.fired;
     case AE_COUNTER_CANCELLED:

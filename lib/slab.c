@@ -75,7 +75,7 @@ static void openPage(aeSlab *slab, uint32_t page) {
     if (page < slab->lowestOpen) slab->lowestOpen = page;
 }
 
-static void closePage(aeSlab *slab, uint32_t page) {
+void aeSlabClosePage(aeSlab *slab, uint32_t page) {
     slab->openPages[page / PAGES_PER_WORD] &= ~(UINT64_C(1) << page % PAGES_PER_WORD);
     if (page != slab->lowestOpen) return;
     uint32_t word = page / PAGES_PER_WORD;
@@ -87,7 +87,7 @@ static void closePage(aeSlab *slab, uint32_t page) {
             : slab->pageCount;
 }
 
-__attribute__((noinline)) static bool makeResident(aeSlab *slab, uint32_t page) {
+static bool makeResident(aeSlab *slab, uint32_t page) {
     if (page == slab->pageCapacity && !growTables(slab)) return false;
     aePage *memory = aeAllocate(slab->memory, 1, pageSize(slab));
     if (!memory) return false;
@@ -101,30 +101,13 @@ __attribute__((noinline)) static bool makeResident(aeSlab *slab, uint32_t page) 
     return true;
 }
 
-aeTimerEntry *aeSlabTake(aeSlab *slab, aeEventFinalizerProc *finalizer) {
+bool aeSlabAllocateNext(aeSlab *slab, bool withFinalizer) {
     uint32_t page = slab->lowestOpen;
-    if ((page == slab->pageCount || !slab->host.pages[page]) && !makeResident(slab, page))
-        return NULL;
+    if (!aeSlabHas(slab, page << AE_PAGE_BITS) && !makeResident(slab, page)) return false;
     aePageState *state = &slab->states[page];
-    if (finalizer && !state->finalizers) {
+    if (withFinalizer && !state->finalizers)
         state->finalizers = aeAllocate(slab->memory, 1, FINALIZERS_SIZE);
-        if (!state->finalizers) return NULL;
-    }
-
-    aeTimerEntry *entry = state->freeList;
-    if (entry) {
-        state->freeList = entry->neighbour;
-    } else {
-        aeRecord record = aeSlabRecord(slab, page << AE_PAGE_BITS | state->nextFresh++);
-        *record.stamp = state->freshGeneration << AE_TAG_BITS;
-        entry = record.entry;
-        entry->slot = record.slot;
-    }
-    if (finalizer) state->finalizers[entry->slot % AE_PAGE_SLOTS] = finalizer;
-    if (state->taken++ == 0) slab->emptyPages--;
-    if (!state->freeList && state->nextFresh == AE_PAGE_SLOTS) closePage(slab, page);
-    slab->taken++;
-    return entry;
+    return !withFinalizer || state->finalizers;
 }
 
 /* An empty page forgets its slots' generations but for the highest. So it hands slots out in
@@ -135,7 +118,7 @@ static void restartPage(aeSlab *slab, uint32_t page) {
     state->nextFresh = 0;
     state->freshGeneration = state->topGeneration;
     slab->emptyPages++;
-    if (state->topGeneration == AE_GENERATION_LIMIT) closePage(slab, page);
+    if (state->topGeneration == AE_GENERATION_LIMIT) aeSlabClosePage(slab, page);
 }
 
 void aeSlabReturn(aeSlab *slab, aeTimerEntry *entry, uint32_t stamp) {

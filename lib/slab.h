@@ -66,8 +66,10 @@ typedef struct aeRecord {
 void aeSlabInit(aeSlab *slab, aeMemory *memory, size_t entrySize);
 void aeSlabDestroy(aeSlab *slab);
 
-/* The entry of a free slot in the lowest page that has one, or NULL with ENOMEM. */
-aeTimerEntry *aeSlabTake(aeSlab *slab, aeEventFinalizerProc *finalizer);
+/* The slow halves of aeSlabPrepare and aeSlabTake. */
+bool aeSlabAllocateNext(aeSlab *slab, bool withFinalizer);
+void aeSlabClosePage(aeSlab *slab, uint32_t page);
+
 /* Frees a slot whose generation has been ended. */
 void aeSlabReturn(aeSlab *slab, aeTimerEntry *entry, uint32_t stamp);
 /* Gives back the memory of up to `count` empty pages. */
@@ -88,9 +90,34 @@ static inline aeRecord aeSlabRecord(const aeSlab *slab, uint32_t slot) {
                       aeTimerEntryAt(&slab->host, slab->entrySize, slot), &page->actions[index]};
 }
 
-/* Only for a slot that was taken with one. */
-static inline aeEventFinalizerProc *aeSlabFinalizer(const aeSlab *slab, uint32_t slot) {
-    return slab->states[slot >> AE_PAGE_BITS].finalizers[slot % AE_PAGE_SLOTS];
+/* Makes sure that the next slot has its memory. False with ENOMEM. */
+static inline bool aeSlabPrepare(aeSlab *slab, bool withFinalizer) {
+    return (!withFinalizer && aeSlabHas(slab, slab->lowestOpen << AE_PAGE_BITS)) ||
+           aeSlabAllocateNext(slab, withFinalizer);
+}
+
+/* After aeSlabPrepare: a free slot of the lowest page that has one. */
+static inline aeRecord aeSlabTake(aeSlab *slab) {
+    uint32_t page = slab->lowestOpen;
+    aePageState *state = &slab->states[page];
+    aeRecord record;
+    if (state->freeList) {
+        record = aeSlabRecord(slab, state->freeList->slot);
+        state->freeList = state->freeList->neighbour;
+    } else {
+        record = aeSlabRecord(slab, page << AE_PAGE_BITS | state->nextFresh++);
+        *record.stamp = state->freshGeneration << AE_TAG_BITS;
+        record.entry->slot = record.slot;
+    }
+    slab->taken++;
+    if (state->taken++ == 0) slab->emptyPages--;
+    if (state->nextFresh == AE_PAGE_SLOTS && !state->freeList) aeSlabClosePage(slab, page);
+    return record;
+}
+
+/* Only for a slot that was prepared with one. */
+static inline aeEventFinalizerProc **aeSlabFinalizer(const aeSlab *slab, uint32_t slot) {
+    return &slab->states[slot >> AE_PAGE_BITS].finalizers[slot % AE_PAGE_SLOTS];
 }
 
 static inline uint32_t aeSlotOf(long long id) {
@@ -109,6 +136,10 @@ static inline uint64_t aeStampOf(long long id) {
 /* The stamp of a free slot, in the generation after that of `stamp`. */
 static inline uint32_t aeNextStamp(uint32_t stamp) {
     return (stamp | AE_TAG_MASK) + 1;
+}
+
+static inline long long aeNextId(long long id) {
+    return id + (1LL << 32);
 }
 
 static inline bool aeIsRetired(uint32_t stamp) {

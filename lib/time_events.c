@@ -70,19 +70,19 @@ static inline void dispose(aeTimers *timers, aeRecord record) {
         return;
     }
     setState(record, ENDED);
+    timers->ended++;
     record.entry->neighbour = NULL;
     *(timers->firstEnded ? &timers->lastEnded->neighbour : &timers->firstEnded) = record.entry;
     timers->lastEnded = record.entry;
-    timers->endedCount++;
+    timers->queuedFinalizers++;
 }
 
+/* The store is settled. */
 static void cancel(aeEventLoop *loop, uint32_t slot) {
     aeTimers *timers = &loop->timers;
     aeRecord record = recordAt(timers, slot);
     trace(loop, AE_TRACE_DELETE, aeIdOf(record), 0);
-    timers->live--;
     if (stateOf(record) == ARMED) {
-        aeStoreSettle(&timers->store);
         timers->store.strategy->remove(timers->store.state, record.entry);
         dispose(timers, record);
     } else if (stateOf(record) == DUE) {
@@ -90,6 +90,7 @@ static void cancel(aeEventLoop *loop, uint32_t slot) {
         dispose(timers, record);
     } else {
         timers->running--;
+        timers->ended++;
         setState(record, ENDED);
     }
 }
@@ -106,33 +107,27 @@ __attribute__((noinline)) static long long createAny(aeEventLoop *loop, long lon
     if (timers->closing) return aeFail(ECANCELED);
     if (deadline < 0) deadline = 0;
     aeStoreSettle(&timers->store);
-    aeTimerEntry *entry = aeStoreTake(&timers->store, finalizer);
-    if (!entry) return AE_ERR;
+    if (!aeStorePrepare(&timers->store, finalizer)) return AE_ERR;
 
-    aeRecord record = recordAt(timers, entry->slot);
+    aeRecord record = aeSlabTake(&timers->store.slab);
     long long id = aeIdOf(record);
     *record.action = (aeTimerAction){proc, data};
-    if (finalizer) *record.stamp |= HAS_FINALIZER;
-    timers->live++;
-    aeStoreSetDeadline(&timers->store, entry, deadline);
+    if (finalizer) {
+        *record.stamp |= HAS_FINALIZER;
+        *aeSlabFinalizer(&timers->store.slab, record.slot) = finalizer;
+    }
     trace(loop, AE_TRACE_CREATE, id, deadline);
+    aeStoreSetDeadline(&timers->store, record.entry, deadline);
     arm(timers, record);
     return id;
 }
 
 long long aeCreateTimeEventAt(aeEventLoop *loop, long long deadline, aeTimeProc *proc, void *data,
                               aeEventFinalizerProc *finalizer) {
-    aeTimers *timers = &loop->timers;
     /* A loop that is closing or recording has parked nothing. */
-    if (timers->store.parkedSlot == AE_NO_SLOT || !proc || finalizer || deadline < 0)
+    if (!loop->timers.store.parkedStamp || !proc || finalizer || deadline < 0)
         return createAny(loop, deadline, proc, data, finalizer);
-    aeRecord record = aeStoreUnpark(&timers->store);
-    long long id = aeIdOf(record);
-    *record.stamp |= ARMED;
-    *record.action = (aeTimerAction){proc, data};
-    timers->live++;
-    aeStoreQueueMove(&timers->store, record.entry, deadline);
-    return id;
+    return aeStoreUnpark(&loop->timers.store, ARMED, deadline, (aeTimerAction){proc, data});
 }
 
 long long aeCreateTimeEvent(aeEventLoop *loop, long long milliseconds, aeTimeProc *proc, void *data,
@@ -143,9 +138,9 @@ long long aeCreateTimeEvent(aeEventLoop *loop, long long milliseconds, aeTimePro
 
 static inline bool tryToPark(aeEventLoop *loop, long long id) {
     aeTimers *timers = &loop->timers;
-    if (tagOf(timers, id) != ARMED || !aeStorePark(&timers->store, recordAt(timers, aeSlotOf(id))))
+    if (tagOf(timers, id) != ARMED ||
+        !aeStorePark(&timers->store, recordAt(timers, aeSlotOf(id)), id))
         return false;
-    timers->live--;
     timers->cancelled++;
     return true;
 }
@@ -170,7 +165,7 @@ __attribute__((noinline)) static int resetAny(aeEventLoop *loop, long long id, l
     if (deadline < 0) deadline = 0;
     trace(loop, AE_TRACE_RESET, id, deadline);
     if (stateOf(record) == ARMED) {
-        aeStoreFlushMoves(&timers->store);
+        aeStoreSettle(&timers->store);
         aeStoreQueueMove(&timers->store, record.entry, deadline);
     } else if (stateOf(record) == DUE) {
         leaveDueRing(record.entry);
@@ -209,7 +204,8 @@ int aeGetTimeEventDeadline(aeEventLoop *loop, long long id, long long *deadline)
 static inline aeTimerNearest nextWake(aeEventLoop *loop) {
     aeTimerStore *store = &loop->timers.store;
     aeTimerNearest wake = {AE_NO_DEADLINE, false};
-    if (loop->timers.live > loop->timers.running) wake = store->strategy->nearest(store->state);
+    if (aeLiveTimers(&loop->timers) > loop->timers.running)
+        wake = store->strategy->nearest(store->state);
     if (aeStoreHasSurplus(store) && !loop->clock.isVirtual) {
         long long shrinkAt = aeAddNs(loop->clock.nowNs, SHRINK_INTERVAL_NS);
         if (wake.time == AE_NO_DEADLINE || wake.time > shrinkAt)
@@ -262,13 +258,13 @@ static void fire(aeEventLoop *loop, aeTimerEntry *entry) {
 
     if (stateOf(record) == ENDED) {
         trace(loop, AE_TRACE_RETURN, id, 0);
+        timers->ended--;
         dispose(timers, record);
         return;
     }
     timers->running--;
     if (delayMs == AE_NOMORE) {
         trace(loop, AE_TRACE_END, id, 0);
-        timers->live--;
         dispose(timers, record);
         return;
     }
@@ -281,12 +277,13 @@ static void fire(aeEventLoop *loop, aeTimerEntry *entry) {
 static inline void runFinalizers(aeEventLoop *loop) {
     aeTimers *timers = &loop->timers;
     /* Counts mark where to stop: a nested phase may have run, and freed, any entry. */
-    for (uint64_t limit = timers->endedCount; timers->finalizedCount < limit;) {
+    for (uint64_t limit = timers->queuedFinalizers; timers->startedFinalizers < limit;) {
         aeRecord record = recordAt(timers, timers->firstEnded->slot);
-        aeEventFinalizerProc *finalizer = aeSlabFinalizer(&timers->store.slab, record.slot);
+        aeEventFinalizerProc *finalizer = *aeSlabFinalizer(&timers->store.slab, record.slot);
         void *data = record.action->data;
         timers->firstEnded = record.entry->neighbour;
-        timers->finalizedCount++;
+        timers->startedFinalizers++;
+        timers->ended--;
         aeSlabFree(&timers->store.slab, record);
         finalizer(loop, data);
     }
@@ -308,7 +305,7 @@ void aeEndAllTimers(aeEventLoop *loop) {
     aeTimers *timers = &loop->timers;
     timers->closing = true;
     aeStoreSettle(&timers->store);
-    for (uint32_t slot = 0; timers->live > 0; slot++)
+    for (uint32_t slot = 0; aeLiveTimers(timers) > 0; slot++)
         if (aeSlabHas(&timers->store.slab, slot) && isLive(recordAt(timers, slot)))
             cancel(loop, slot);
     runFinalizers(loop);
@@ -319,7 +316,7 @@ bool aeCheckTimers(aeEventLoop *loop) {
     aeTimerStore *store = &timers->store;
     /* Nothing is settled here, or tests that check after each step would never see a change wait.
      */
-    size_t held = timers->live - timers->running + (store->parkedSlot != AE_NO_SLOT);
+    size_t held = store->slab.taken - timers->ended - timers->running;
     for (aeTimerEntry *entry = timers->due.link.next; entry != &timers->due;
          entry = entry->link.next) {
         if (held == 0 || stateOf(recordAt(timers, entry->slot)) != DUE ||
@@ -327,6 +324,5 @@ bool aeCheckTimers(aeEventLoop *loop) {
             return false;
         held--;
     }
-    return timers->live <= store->slab.taken && store->slab.taken <= store->reserved &&
-           store->strategy->check(store->state, held);
+    return store->slab.taken <= store->reserved && store->strategy->check(store->state, held);
 }

@@ -6,7 +6,7 @@
 
 typedef struct aeTimers {
     aeTimerStore store;
-    uint32_t live;
+    uint32_t ended;   /* Timers that have ended, but still take a slot. */
     uint32_t running; /* Live timers whose callback is on the stack. */
     bool closing;
     long long fired;
@@ -19,8 +19,8 @@ typedef struct aeTimers {
     /* A queue of ended timers whose finalizers have yet to run, chained through `neighbour`. */
     aeTimerEntry *firstEnded;
     aeTimerEntry *lastEnded;
-    uint64_t endedCount;
-    uint64_t finalizedCount;
+    uint64_t queuedFinalizers;
+    uint64_t startedFinalizers;
 } aeTimers;
 
 enum { AE_NO_DEADLINE = -1 };
@@ -28,6 +28,10 @@ enum { AE_NO_DEADLINE = -1 };
 bool aeTimersInit(aeEventLoop *loop, const aeTimerStrategy *strategy);
 /* Ends every live timer, runs the finalizers, and refuses new timers. */
 void aeEndAllTimers(aeEventLoop *loop);
+
+static inline uint32_t aeLiveTimers(const aeTimers *timers) {
+    return timers->store.slab.taken - timers->ended - (timers->store.parkedStamp != NULL);
+}
 
 /* A timer phase has a callback or finalizer to run, whatever the time. */
 static inline bool aeTimerWorkIsWaiting(const aeTimers *timers) {

@@ -33,7 +33,6 @@ const aeTimerStrategy *aeStrategyNamed(const char *name) {
 bool aeStoreInit(aeTimerStore *store, const aeTimerStrategy *strategy, aeMemory *memory,
                  long long nowNs) {
     store->strategy = strategy;
-    store->parkedSlot = AE_NO_SLOT;
     store->movesEnd = store->moves;
     store->movesLimit = store->moves + AE_QUEUED_MOVES;
     store->state = aeAllocate(memory, 1, strategy->stateSize);
@@ -65,24 +64,24 @@ bool aeStoreGrow(aeTimerStore *store) {
     return reserve(store, store->reserved ? store->reserved + step : FIRST_RESERVE);
 }
 
-void aeStoreApplyMoves(aeTimerStore *store) {
+void aeStoreApplyChanges(aeTimerStore *store) {
     void (*move)(void *, aeTimerEntry *) = store->strategy->move;
     void *state = store->state;
     const aeMove *end = store->movesEnd;
     uint64_t sequence = store->nextSequence;
     for (const aeMove *next = store->moves; next < end; next++) {
+        if (next->action) *next->action = next->newAction;
         next->entry->deadline = next->deadline;
         next->entry->sequence = sequence++;
         move(state, next->entry);
     }
     store->nextSequence = sequence;
     store->movesEnd = store->moves;
-}
 
-void aeStoreDropParked(aeTimerStore *store) {
-    aeRecord record = aeStoreUnpark(store);
-    store->strategy->remove(store->state, record.entry);
-    aeSlabReturn(&store->slab, record.entry, *record.stamp);
+    if (!store->parkedStamp) return;
+    store->strategy->remove(state, end->entry);
+    aeSlabReturn(&store->slab, end->entry, *store->parkedStamp);
+    store->parkedStamp = NULL;
 }
 
 static uint32_t atMost(uint32_t value, uint32_t limit) {

@@ -11,13 +11,13 @@
 
 #include "slab.h"
 
-#define AE_NO_SLOT UINT32_MAX
-
 enum { AE_QUEUED_MOVES = 32 };
 
 typedef struct aeMove {
     aeTimerEntry *entry;
     long long deadline;
+    aeTimerAction *action; /* Unless NULL, it becomes `newAction`. */
+    aeTimerAction newAction;
 } aeMove;
 
 typedef struct aeTimerStore {
@@ -26,11 +26,12 @@ typedef struct aeTimerStore {
     void *state;       /* The strategy's `self`. */
     uint32_t reserved; /* Entries that the strategy has room for. */
     uint32_t surplusTicks;
-    uint32_t parkedSlot;
+    uint32_t *parkedStamp; /* NULL unless a record is parked. Its move is begun at `movesEnd`. */
+    long long parkedId;    /* The id of the timer that takes it over. */
     uint64_t nextSequence;
     aeMove *movesEnd;
-    aeMove *movesLimit; /* The queue is full from here, but for one last place. */
-    aeMove moves[AE_QUEUED_MOVES + 1];
+    aeMove *movesLimit; /* The queue is full from here. */
+    aeMove moves[AE_QUEUED_MOVES];
 } aeTimerStore;
 
 /* The strategies of this build, from index 0; NULL past the last, or for an unknown name. */
@@ -45,71 +46,76 @@ void aeStoreDestroy(aeTimerStore *store);
 
 /* The slow halves of the inline functions below. */
 bool aeStoreGrow(aeTimerStore *store);
-void aeStoreApplyMoves(aeTimerStore *store);
-void aeStoreDropParked(aeTimerStore *store);
+void aeStoreApplyChanges(aeTimerStore *store);
 void aeStoreShrink(aeTimerStore *store);
 
-/* A free entry that the strategy has room for, or NULL with ENOMEM. */
-static inline aeTimerEntry *aeStoreTake(aeTimerStore *store, aeEventFinalizerProc *finalizer) {
-    if (store->slab.taken == store->reserved && !aeStoreGrow(store)) return NULL;
-    return aeSlabTake(&store->slab, finalizer);
+/* Makes room for one more timer, which aeSlabTake then provides. False with ENOMEM. */
+static inline bool aeStorePrepare(aeTimerStore *store, bool withFinalizer) {
+    return (store->slab.taken < store->reserved || aeStoreGrow(store)) &&
+           aeSlabPrepare(&store->slab, withFinalizer);
 }
 
 /* ---- Changes held back ---- */
 
-/* From now on the queue is always full, and nothing is parked. So every call takes its slow path,
+/* From now on the queue counts as full, and nothing is parked. So every call takes its slow path,
  * and the fast ones need not ask whether the loop is recording. */
 static inline void aeStoreShutFastPaths(aeTimerStore *store) {
     store->movesLimit = store->moves;
 }
 
-static inline void aeStoreFlushMoves(aeTimerStore *store) {
-    if (store->movesEnd != store->moves) aeStoreApplyMoves(store);
+/* Call it before reading an entry that the strategy holds, giving out a sequence, or asking the
+ * strategy for anything but an insert. */
+static inline void aeStoreSettle(aeTimerStore *store) {
+    if (store->movesEnd != store->moves || store->parkedStamp) aeStoreApplyChanges(store);
 }
 
-/* For an entry that the strategy does not hold. The moves that came before it get their sequences
- * first. */
+/* For an entry that the strategy does not hold. */
 static inline void aeStoreSetDeadline(aeTimerStore *store, aeTimerEntry *entry,
                                       long long deadline) {
-    aeStoreFlushMoves(store);
+    aeStoreSettle(store);
     entry->deadline = deadline;
     entry->sequence = store->nextSequence++;
 }
 
-/* Call it before reading an entry that the strategy holds, or asking the strategy for anything
- * but an insert. */
-static inline void aeStoreSettle(aeTimerStore *store) {
-    aeStoreFlushMoves(store);
-    if (store->parkedSlot != AE_NO_SLOT) aeStoreDropParked(store);
-}
-
 static inline bool aeStoreCanQueue(const aeTimerStore *store) {
-    return store->movesEnd < store->movesLimit;
+    return store->movesEnd < store->movesLimit && !store->parkedStamp;
 }
 
+/* The store can queue, or has just been settled. */
 static inline void aeStoreQueueMove(aeTimerStore *store, aeTimerEntry *entry, long long deadline) {
+    aeMove *move = store->movesEnd++;
     __builtin_prefetch(entry);
-    *store->movesEnd++ = (aeMove){entry, deadline};
+    move->entry = entry;
+    move->deadline = deadline;
+    move->action = NULL;
 }
 
 /* Ends the generation of a record that the strategy holds, and parks it, if it is fit for reuse.
- * A high slot is not, so that the survivors of a burst drift out of its pages. The queue keeps
- * one place for the move of a parked record. */
-static inline bool aeStorePark(aeTimerStore *store, aeRecord record) {
+ * A high slot is not, so that the survivors of a burst drift out of its pages. */
+static inline bool aeStorePark(aeTimerStore *store, aeRecord record, long long id) {
     uint32_t stamp = aeNextStamp(*record.stamp);
-    if (store->parkedSlot != AE_NO_SLOT || !aeStoreCanQueue(store) || aeIsRetired(stamp) ||
+    if (!aeStoreCanQueue(store) || aeIsRetired(stamp) ||
         record.slot / 2 > store->slab.taken + AE_PAGE_SLOTS)
         return false;
+    __builtin_prefetch(record.entry);
     __builtin_prefetch(record.action);
+    store->movesEnd->entry = record.entry;
+    store->movesEnd->action = record.action;
+    store->parkedStamp = record.stamp;
+    store->parkedId = aeNextId(id);
     *record.stamp = stamp;
-    store->parkedSlot = record.slot;
     return true;
 }
 
-static inline aeRecord aeStoreUnpark(aeTimerStore *store) {
-    aeRecord record = aeSlabRecord(&store->slab, store->parkedSlot);
-    store->parkedSlot = AE_NO_SLOT;
-    return record;
+/* Gives the parked record to a new timer, and returns its id. */
+static inline long long aeStoreUnpark(aeTimerStore *store, uint32_t tag, long long deadline,
+                                      aeTimerAction action) {
+    aeMove *move = store->movesEnd++;
+    move->deadline = deadline;
+    move->newAction = action;
+    *store->parkedStamp |= tag;
+    store->parkedStamp = NULL;
+    return store->parkedId;
 }
 
 /* ---- Giving memory back ---- */
