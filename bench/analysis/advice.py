@@ -105,10 +105,13 @@ def _trace_facts(run: Run) -> list[str]:
 
 
 def _cell(run: Run, contest: Contest, preferred: list[str]) -> str:
-    name = min(contest.winners, key=preferred.index)
+    leaders = [name for name in contest.winners
+               if run.is_slower(Case(contest.workload, contest.runner_up, contest.n), name)]
+    name = min(leaders, key=preferred.index, default="")
     lead = run.ratio(Case(contest.workload, contest.runner_up, contest.n), name)
     if not lead:
-        return "all tie"
+        everyone = len(contest.winners) == len(run.strategies(contest.workload))
+        return "all tie" if everyone else f"{len(contest.winners)} ran, and tie"
     ties = len(contest.winners) - 1
     return name + f" +{ties}" * bool(ties) + f", {number(lead.value)}x"
 

@@ -5,15 +5,14 @@ from dataclasses import dataclass, replace
 
 from . import Refusal
 from .catalogue import (CLASSIC, CORE, HOLD, LATENESS, PATTERN, PROBES, PURGATORY, REPLAY,
-                        SCORE_SIZES, SCORE_WORKLOADS, STALL, STRATEGIES, TAIL, TWIN, WORKLOADS, Case)
+                        SCORE_SIZES, SCORE_WORKLOADS, STALL, STRATEGIES, TAIL, TWIN, WORKLOADS,
+                        Case)
 from .options import KNOBS, flag, unknown_name
 from .program import Program
 
 DECADES = (1, 10, 100, 1_000, 10_000, 100_000, 1_000_000)
 # Workloads whose n = 0 says something: the cost of a pass without timers.
 CONTROLLED = ("nearest", "cron", "sockets")
-# Probes that answer their question at one size.
-ONE_SIZE = ("resident", *STALL, *LATENESS)
 
 
 @dataclass(frozen=True)
@@ -36,20 +35,21 @@ class Preset:
 
 # With two repetitions an interval is twelve standard errors wide on each side, and says nothing.
 FEW = 3
-FULL = Preset(effort=0.5, short_seconds=0.1, long_seconds=1, scopes=(
+PROBE_EFFORT = 0.6  # Enough passes for a p99.9.
+FULL = Preset(effort=0.3, short_seconds=0.1, long_seconds=1, scopes=(
     Scope(("churn",), DECADES, 60, 5),  # The one that follows every structure up to a million.
-    Scope(("nearest", "fire"), DECADES, 20, 5),
-    Scope(("reset", "touch"), DECADES, 10, 5),
-    Scope(("churn-nopass",), DECADES[:5], 5, 5),
+    Scope(("nearest",), DECADES, 30, 5),
+    Scope(("reset", "touch", "fire"), DECADES, 10, 5),
+    Scope(("churn-nopass",), DECADES[:5], 10, 5),
     Scope(("touch-classic", "touch-lazy", "cron", "sockets"), (1, 100, 10_000), 1, 5),
     Scope((*HOLD, "updown", "burst", *PURGATORY, *PATTERN, *TAIL), (100, 1_000, 10_000), 0.3, FEW),
     Scope(("memory",), (1_000, 100_000), 1, 1),
-    Scope(("resident",), (1_000_000,), 4, 1),
-    Scope(STALL, (1_000_000,), 2, 1),
+    Scope(("resident",), (1_000_000,), 6, 1),
+    Scope(STALL, (1_000_000,), 3, 1),
     Scope(LATENESS, (100,), 2, 1)))
 QUICK = Preset(effort=0.15, short_seconds=0.05, long_seconds=0.2, scopes=(
     Scope(CORE, DECADES[:6], 2, 5),
-    Scope(("churn-nopass",), (100, 1_000, 10_000), 3, FEW),
+    Scope(("churn-nopass",), (100, 1_000, 10_000), 8, FEW),
     Scope(("cron", "sockets"), (1, 100), 1, FEW)))
 # For a user who names workloads or sizes, or brings a trace, and so is ready to wait.
 CHOSEN = Scope((), DECADES, 60, 7)
@@ -89,7 +89,7 @@ def _scope(options: argparse.Namespace, workload: str) -> Scope:
                   if workload in scope.workloads), CHOSEN)
     scope = usual
     if not options.quick and (options.workloads or options.sizes):
-        scope = replace(CHOSEN, sizes=usual.sizes) if workload in ONE_SIZE else CHOSEN
+        scope = replace(CHOSEN, sizes=usual.sizes) if workload in PROBES else CHOSEN
     sizes = set(options.sizes or scope.sizes)
     sizes = sizes | {0} if workload in CONTROLLED else sizes - {0} or {0}
     return replace(scope, sizes=tuple(sorted(sizes)), max_seconds=(
@@ -117,7 +117,7 @@ def make(options: argparse.Namespace, program: Program, listing: list[list[str]]
     usual = [name for name in WORKLOADS if any(name in scope.workloads for scope in preset.scopes)]
     workloads = [REPLAY] * bool(options.trace) + (
         options.workloads or ([] if options.trace else usual))
-    common = [f"--effort={preset.effort}", *own_files(options),
+    common = [*own_files(options),
               f"--implementations={','.join(_implementations(options, listing, default))}",
               *(f"{flag(name)}={getattr(options, name)}" for name in KNOBS
                 if getattr(options, name))]
@@ -125,7 +125,8 @@ def make(options: argparse.Namespace, program: Program, listing: list[list[str]]
     batches = []
     for workload in workloads:
         scope = _scope(options, workload)
-        flags = [*common, f"--max-seconds={scope.max_seconds}"]
+        effort = PROBE_EFFORT if workload in PROBES else preset.effort
+        flags = [*common, f"--effort={effort}", f"--max-seconds={scope.max_seconds}"]
         if workload == REPLAY:
             flags.append(f"--trace={options.trace}")
         cases = []

@@ -1,11 +1,13 @@
 """Figures for one column of a paper. Marker and dash tell lines apart, so colour is optional."""
 
+import textwrap
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import EngFormatter, LogLocator, NullLocator
+from matplotlib.ticker import EngFormatter, FixedLocator, LogLocator, NullLocator
 
 from . import estimates, growth
 from .catalogue import CLASSIC, REPLAY, Case
@@ -34,12 +36,12 @@ _LINES = {
 _OWN_STRATEGY = ("#7B3294", "X", "-")
 
 
-def _logarithmic(axis: Axis) -> None:
+def _logarithmic(axis: Axis, nanoseconds: bool = False) -> None:
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 100 else (1,), numticks=12))
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 200 else (1,), numticks=12))
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(lambda value, _: f"{value:g}" if value < 1000
-                             else EngFormatter(sep="")(value))
+    text, scale = (EngFormatter("s"), 1e-9) if nanoseconds else (EngFormatter(sep=""), 1)
+    axis.set_major_formatter(lambda value, _: text(value * scale))
 
 
 def _figure(height: float, title: str, **margins: float) -> tuple[Figure, Axes]:
@@ -50,7 +52,7 @@ def _figure(height: float, title: str, **margins: float) -> tuple[Figure, Axes]:
 
 
 def against_size(run: Run, workload: str, counter: str, label: str) -> Figure:
-    figure, axes = _figure(3.0, workload, left=0.15, bottom=0.3)
+    figure, axes = _figure(3.0, workload, left=0.2, bottom=0.28)
     axes.set(xscale="log", yscale="log", xlabel="live timers, n", ylabel=label)
     sizes = [n for n in run.sizes(workload) if n]
     values = []
@@ -64,7 +66,7 @@ def against_size(run: Run, workload: str, counter: str, label: str) -> Figure:
             (point.value, point.low, point.high) if (point := points.get(n)) else (np.nan,) * 3
             for n in sizes]).T
         colour, marker, dashes = _LINES.get(name, _OWN_STRATEGY)
-        axes.fill_between(sizes, low, high, color=colour, alpha=0.14, linewidth=0)
+        axes.fill_between(sizes, low, high, color=colour, alpha=0.09, linewidth=0)
         if len(points) == 1 and np.isfinite(low).any():
             axes.vlines(sizes, low, high, color=colour, alpha=0.5)
         axes.plot(sizes, value, color=colour, marker=marker, linestyle=dashes, label=name,
@@ -82,7 +84,9 @@ def against_size(run: Run, workload: str, counter: str, label: str) -> Figure:
         figure.legend(loc="lower center", ncol=4, columnspacing=0.9, handlelength=2.4,
                       handletextpad=0.4, borderaxespad=0.1, labelspacing=0.3)
     _logarithmic(axes.xaxis)
-    _logarithmic(axes.yaxis)
+    axes.xaxis.set_major_locator(LogLocator(numticks=12) if sizes[-1] >= 10 * sizes[0]
+                                 else FixedLocator(sizes, nbins=5))
+    _logarithmic(axes.yaxis, nanoseconds=counter != "bytes_per_timer")
     return figure
 
 
@@ -111,28 +115,26 @@ def replay(run: Run) -> Figure:
 
 
 def share_map(curves: dict[str, dict[int, float]]) -> Figure:
-    """A panel for each strategy, from its `pass_times`."""
-    rows, shades = (len(curves) + 1) // 2, ("white", "0.8", "0.4")
-    height = 0.75 + 1.1 * rows
-    figure = Figure(figsize=(WIDTH_INCHES, height))
-    figure.subplots_adjust(left=0.17, right=0.96, top=1 - 0.2 / height, bottom=0.62 / height,
-                           hspace=0.5, wspace=0.16)
-    work = np.geomspace(1e3, 1e7, 40)
-    for index, (name, times) in enumerate(curves.items()):
-        axes = figure.add_subplot(rows, min(len(curves), 2), index + 1, xscale="log", yscale="log")
-        sizes = growth.size_grid(times, 60)
-        share = growth.timer_share(times, sizes, work[:, None])
-        axes.contourf(sizes, work, np.log10(share.clip(1e-6)), np.log10([1e-7, *SHARES, 2]),
-                      colors=shades)
-        axes.set_title(name, pad=2)
+    """From each strategy's `pass_times`, a panel for those whose timers matter anywhere."""
+    work, shades = np.geomspace(1e3, 1e7, 40), ("white", "0.8", "0.45")
+    sizes = {name: growth.size_grid(times, 60) for name, times in curves.items()}
+    shares = {name: growth.timer_share(times, sizes[name], work[:, None])
+              for name, times in curves.items()}
+    shown = [name for name in curves if shares[name].max() >= SHARES[0]] or list(curves)[:1]
+    figure = Figure(figsize=(WIDTH_INCHES, 1.2 + 1.2 * len(shown)), layout="constrained")
+    panels = figure.subplots(len(shown), squeeze=False, sharex=True)[:, 0]
+    for name, axes in zip(shown, panels):
+        axes.set(title=name, xscale="log", yscale="log", ylabel="other work per pass",
+                 axisbelow=False)
+        axes.contourf(sizes[name], work, np.log10(shares[name].clip(1e-6)),
+                      np.log10([1e-7, *SHARES, 2]), colors=shades)
         _logarithmic(axes.xaxis)
-        axes.xaxis.set_major_locator(LogLocator(numticks=4))
-        axes.set_yticks([1e3, 1e5, 1e7], ["1 µs", "100 µs", "10 ms"])
-        axes.tick_params(labelleft=index % 2 == 0)
-        axes.yaxis.set_minor_locator(NullLocator())
-    figure.supxlabel("live timers, n", y=0.26 / height, fontsize="medium")
-    figure.supylabel("other work in each pass", x=0.005, fontsize="medium")
-    figure.legend([Patch(facecolor=shade, edgecolor="black", linewidth=0.5) for shade in shades],
-                  ["under 1%", "1% to 10%", "over 10%"], loc="lower center", ncol=3,
-                  borderaxespad=0.1)
+        _logarithmic(axes.yaxis, nanoseconds=True)
+    panels[-1].set_xlabel("live timers, n")
+    rest = ", ".join(name for name in curves if name not in shown)
+    panels[-1].legend(
+        [Patch(facecolor=shade, edgecolor="black", linewidth=0.5) for shade in shades],
+        ["under 1%", "1% to 10%", "over 10%"], ncol=3, columnspacing=1, handlelength=1.2,
+        loc="upper center", bbox_to_anchor=(0.45, 0), borderaxespad=4, title_fontsize=7,
+        title=rest and textwrap.fill(f"No share found under {rest}", 50))
     return figure

@@ -128,7 +128,7 @@ def section(run: Run) -> Section:
             numbers.append({"strategy": name, **columns("score", estimate), "cases": len(cases),
                             **columns("worst", cases[worst]), "worst_case": str(worst.under(name))})
     own = speedups(run, run.default)
-    each = Table("score-cases", f"How many times as fast as libev {run.default} is", [
+    each = Table("score-cases", f"libev's time over {run.default}'s, with 95% intervals", [
         {"workload": workload} | {f"n = {case.n:,}": with_interval(ratio)
                                   for case, ratio in own.items() if case.workload == workload}
         for workload in dict.fromkeys(case.workload for case in own)], [

@@ -13,7 +13,9 @@ from .results import Run
 HOW_TO_READ = (
     "A cell holds the time of one operation, and its ratio to the best of its row. "
     "* marks the best, = a tie with the best, and ? a case that ran once and has no interval. "
-    "n is the number of live timers, and n = 0 is the control: a pass without timers.")
+    "n is the number of live timers, and n = 0 is the control: a pass without timers. "
+    "Where timers change, a pass follows every n operations until n reaches --operations-per-pass, "
+    "so at small n each operation bears more of a pass.")
 
 # For each counter of a probe: its label, and how to show it.
 COUNTERS: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -39,11 +41,18 @@ COUNTERS: dict[str, tuple[str, Callable[[float], str]]] = {
     "early_share": ("share fired early", number),
     "wakeups_per_firing": ("wake-ups for each firing", number),
 }
-PLOTTED_COUNTERS = {"pass_p99_ns": "p99 of a pass (ns)", "bytes_per_timer": "bytes per timer"}
+# With fewer samples than this, a percentile is only the worst under another name.
+_SAMPLES_NEEDED = {"pass_p99_ns": ("passes", 100), "pass_p999_ns": ("passes", 1000),
+                   "late_p99_ns": ("fired", 100), "late_p999_ns": ("fired", 1000)}
+PLOTTED_COUNTERS = {"pass_p99_ns": "p99 of a pass", "bytes_per_timer": "bytes per timer"}
 
 
 def median(run: Run, case: Case, counter: str) -> float | None:
     samples = run.samples(case, counter)
+    if counter in _SAMPLES_NEEDED:
+        count, needed = _SAMPLES_NEEDED[counter]
+        if min(run.samples(case, count).values(), default=0) < needed:
+            return None
     return float(np.median(list(samples.values()))) if samples else None
 
 
@@ -142,7 +151,7 @@ def timed(run: Run, workload: str) -> Section:
                              {"instructions": ("instructions", number)})
     return Section(workload, _description(run, workload),
                    [_times(run, workload), _ratios(run, workload), instructions],
-                   _plot(run, workload, "real_time", "time per operation (ns)"))
+                   _plot(run, workload, "real_time", "time per operation"))
 
 
 def probe(run: Run, workload: str) -> Section:

@@ -50,6 +50,12 @@ class Files(InFolder):
             with self.subTest(name):
                 self.assertNotRegex(self.publish(self.run_of(subset)), r"[ >(](nan|inf|None)\b")
 
+    def test_a_percentile_needs_enough_samples(self):
+        counters = {"passes": 500, "pass_p99_ns": 7, "pass_p999_ns": 9}
+        page = self.publish(self.run_of([row | counters for row in rows("tail-fire", {"heap": 1})]))
+        self.assertIn("pass, p99<", page)
+        self.assertNotIn("p99.9", page)
+
     def test_users_text_stays_text(self):
         name, text = r"=a_$\b{$|<i>", "<script>é雪\udcff \\input{x} 100% #1 & | `a`\n[b](c)"
         page = self.publish(self.run_of(
