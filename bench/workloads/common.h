@@ -14,6 +14,10 @@ ALWAYS_INLINE Delay randomDelay(Random *random) {
     return delayOf(TIMEOUT_NS / 2 + randomNs(random, TIMEOUT_NS));
 }
 
+/* A loop may turn a cancel and the next arm into a move that leaves the timer where it was, which
+ * would age nothing. So this many are cancelled at a time. */
+enum { AGEING_GROUP = 64 };
+
 /* Arms every timer, then cancels and arms each again in a random order, so that the order of a
  * structure is not that of its memory, as in a server that has run for long. The deadlines ascend
  * evenly from `first` over `spreadNs`, which even a sorted list can take at any size. */
@@ -23,7 +27,9 @@ static void armAged(Delay first, long long spreadNs) {
     uint32_t *order = trialShuffledTimers();
     for (uint32_t i = 0; i < trial.n && !trialStopped; i++) {
         Delay delay = spreadNs ? delayOf(first.ns + spreadNs / trial.n * i) : first;
-        timerCancel(order[i]);
+        if (i % AGEING_GROUP == 0)
+            for (uint32_t j = i; j < i + AGEING_GROUP && j < trial.n; j++)
+                timerCancel(order[j]);
         timerArm(order[i], delay);
         if (trial.times) trial.times[order[i]] = harnessNowNs + delay.ns;
     }
