@@ -12,7 +12,8 @@ contract_programs = {
       'finalizers.c', 'ids.c', 'memory.c', 'nesting.c', 'options.c', 'order.c', 'pass.c',
       'registration.c', 'reset.c', 'wait.c', 'waker.c'),
   },
-  'threads': {'sources': files('threads.c'), 'suites': ['threads']},
+  # Not on the doubles: their own shared table is all that ThreadSanitizer would report on.
+  'threads': {'sources': files('threads.c'), 'suites': ['threads'], 'pollers': native_pollers},
   'faults': {
     'sources': files('faults.c'),
     'wraps': ['close', 'mmap64', 'munmap', 'pipe2', 'poll', 'read', 'syscall', 'write'],
@@ -40,6 +41,9 @@ foreach name, program : contract_programs
       kwargs: tap_test)
   endforeach
 endforeach
+
+# Building it is the test. `linkage` builds it again, as C++ too.
+executable('signatures', 'signatures.c', dependencies: aetimers_dep, override_options: 'c_std=c99')
 
 # Instrumentation adds symbols and state of its own, and LeakSanitizer fails in a set-uid program.
 if not sanitized and not get_option('b_coverage')

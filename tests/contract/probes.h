@@ -15,13 +15,13 @@ const char *takeJournal(void);
 #define ASSERT_RAN(events) ck_assert_str_eq(takeJournal(), events)
 
 typedef struct Timer {
-    char name;
     long long id;
-    int returns; /* AE_NOMORE, unless the test changes it. */
+    long long firedAt; /* As `elapsed` gives it. */
     void (*whenFired)(struct Timer *self);
     void (*whenFinalized)(struct Timer *self);
+    int returns; /* AE_NOMORE, unless the test changes it. */
     int fired;
-    long long firedAt; /* As `elapsed` gives it. */
+    char name;
 } Timer;
 
 Timer *timer(char name);

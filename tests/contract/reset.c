@@ -59,6 +59,38 @@ TEST(onlyTheLastOfManyResetsCounts, BOTH_CLOCKS) {
     ck_assert_int_eq(passWithoutWaiting(), 0);
 }
 
+static int nextInOrder;
+
+static int checkRank(aeEventLoop *caller, long long id, void *data) {
+    AE_NOTUSED(caller);
+    AE_NOTUSED(id);
+    REQUIRE(*(int *)data == nextInOrder++);
+    return AE_NOMORE;
+}
+
+/* A loop may put moves off, and may turn a deletion and a creation into one. Neither may show. */
+TEST(aLongRunOfMovesAndReplacementsKeepsItsOrder, BOTH_CLOCKS) {
+    enum { TIMERS = 200 };
+    long long ids[TIMERS];
+    int ranks[TIMERS];
+    for (int i = 0; i < TIMERS; i++)
+        ids[i] = aeCreateTimeEvent(loop, 1 + i % 9, checkRank, &ranks[i], NULL);
+    for (int rank = 0; rank < TIMERS; rank++) {
+        int i = rank * 77 % TIMERS;
+        ranks[i] = rank;
+        REQUIRE(aeResetTimeEvent(loop, ids[i], 1) == AE_OK);
+        if (rank % 3) {
+            REQUIRE(aeResetTimeEvent(loop, ids[i], 5) == AE_OK);
+        } else {
+            REQUIRE(aeDeleteTimeEvent(loop, ids[i]) == AE_OK);
+            REQUIRE(aeCreateTimeEvent(loop, 5, checkRank, &ranks[i], NULL) >= 0);
+        }
+    }
+    nextInOrder = 0;
+    ck_assert_int_eq(pass(), TIMERS);
+    ck_assert_int_eq(elapsed(), 5 * MS);
+}
+
 TEST(anOverdueTimerCanBePostponed, BOTH_CLOCKS) {
     arm('A', 10);
     for (int i = 0; i < 50; i++) {

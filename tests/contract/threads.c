@@ -74,7 +74,8 @@ static void *sendPayloadAndSaySo(void *unused) {
 
 /* This one writes no byte, so the pipe cannot be what orders the two threads. */
 TEST(thatHoldsForAWakeUpThatMergedIntoAnother, REAL) {
-    payload = payloadSeen = mergedWakeUpSent = 0;
+    payload = payloadSeen = 0;
+    mergedWakeUpSent = 0;
     waker = aeCreateWaker(loop, receivePayload, NULL);
     aeWake(waker);
     startThread(0, sendPayloadAndSaySo, NULL);
