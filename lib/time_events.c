@@ -164,8 +164,8 @@ __attribute__((noinline)) static int resetAny(aeEventLoop *loop, long long id, l
     aeRecord record = recordAt(timers, aeSlotOf(id));
     if (deadline < 0) deadline = 0;
     trace(loop, AE_TRACE_RESET, id, deadline);
+    aeStoreSettle(&timers->store);
     if (stateOf(record) == ARMED) {
-        aeStoreSettle(&timers->store);
         aeStoreQueueMove(&timers->store, record.entry, deadline);
     } else if (stateOf(record) == DUE) {
         leaveDueRing(record.entry);
@@ -268,6 +268,7 @@ static void fire(aeEventLoop *loop, aeTimerEntry *entry) {
         dispose(timers, record);
         return;
     }
+    aeStoreSettle(&timers->store);
     bool wasReset = stateOf(record) == RUNNING_RESET;
     if (!wasReset) aeStoreSetDeadline(&timers->store, entry, aeClockAfter(&loop->clock, delayMs));
     trace(loop, wasReset ? AE_TRACE_RETURN : AE_TRACE_REARM, id, entry->deadline);

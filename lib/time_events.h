@@ -30,7 +30,7 @@ bool aeTimersInit(aeEventLoop *loop, const aeTimerStrategy *strategy);
 void aeEndAllTimers(aeEventLoop *loop);
 
 static inline uint32_t aeLiveTimers(const aeTimers *timers) {
-    return timers->store.slab.taken - timers->ended - (timers->store.parkedStamp != NULL);
+    return timers->store.slab.taken - timers->ended - aeStoreLeaving(&timers->store);
 }
 
 /* A timer phase has a callback or finalizer to run, whatever the time. */

@@ -33,8 +33,8 @@ const aeTimerStrategy *aeStrategyNamed(const char *name) {
 bool aeStoreInit(aeTimerStore *store, const aeTimerStrategy *strategy, aeMemory *memory,
                  long long nowNs) {
     store->strategy = strategy;
-    store->movesEnd = store->moves;
-    store->movesLimit = store->moves + AE_QUEUED_MOVES;
+    store->changesEnd = store->changes;
+    store->changesLimit = store->changes + AE_QUEUED_CHANGES;
     store->state = aeAllocate(memory, 1, strategy->stateSize);
     if (!store->state) return false;
     aeSlabInit(&store->slab, memory, strategy->entrySize);
@@ -65,23 +65,25 @@ bool aeStoreGrow(aeTimerStore *store) {
 }
 
 void aeStoreApplyChanges(aeTimerStore *store) {
+    if (store->parkedStamp) aeStoreQueueParked(store);
     void (*move)(void *, aeTimerEntry *) = store->strategy->move;
     void *state = store->state;
-    const aeMove *end = store->movesEnd;
     uint64_t sequence = store->nextSequence;
-    for (const aeMove *next = store->moves; next < end; next++) {
+    for (const aeChange *next = store->changes, *end = store->changesEnd; next < end; next++) {
+        aeTimerEntry *entry = next->entry;
+        if (next->action && !next->newAction.proc) {
+            store->strategy->remove(state, entry);
+            aeSlabReturn(&store->slab, entry, *aeSlabRecord(&store->slab, entry->slot).stamp);
+            continue;
+        }
         if (next->action) *next->action = next->newAction;
-        next->entry->deadline = next->deadline;
-        next->entry->sequence = sequence++;
-        move(state, next->entry);
+        entry->deadline = next->deadline;
+        entry->sequence = sequence++;
+        move(state, entry);
     }
     store->nextSequence = sequence;
-    store->movesEnd = store->moves;
-
-    if (!store->parkedStamp) return;
-    store->strategy->remove(state, end->entry);
-    aeSlabReturn(&store->slab, end->entry, *store->parkedStamp);
-    store->parkedStamp = NULL;
+    store->changesEnd = store->changes;
+    store->queuedRemovals = 0;
 }
 
 static uint32_t atMost(uint32_t value, uint32_t limit) {

@@ -2,23 +2,23 @@
  * when a timer is created, and shrinks in small steps once a burst has ended.
  *
  * It holds two kinds of change back from the strategy, whichever that is, until it is settled.
- * - Moves wait in a short queue while their entries are fetched. Among many timers each entry is
- *   a cache miss, and so the misses overlap.
- * - The last timer cancelled stays in the strategy, parked. A classic ae program moves a timer by
+ * - Moves and removals wait in a short queue while their entries are fetched. Among many timers
+ *   each entry is a cache miss, and so the misses overlap.
+ * - The last timer cancelled is parked at the queue's end. A classic ae program moves a timer by
  *   deleting it and creating another; the new one takes the parked entry over, as a move. */
 #ifndef AETIMERS_TIMER_STORE_H
 #define AETIMERS_TIMER_STORE_H
 
 #include "slab.h"
 
-enum { AE_QUEUED_MOVES = 32 };
+enum { AE_QUEUED_CHANGES = 32 };
 
-typedef struct aeMove {
+typedef struct aeChange {
     aeTimerEntry *entry;
     long long deadline;
-    aeTimerAction *action; /* Unless NULL, it becomes `newAction`. */
-    aeTimerAction newAction;
-} aeMove;
+    aeTimerAction *action;   /* NULL for a plain move. Otherwise its timer was cancelled, */
+    aeTimerAction newAction; /* and this is the next one's; with no `proc`, the entry goes. */
+} aeChange;
 
 typedef struct aeTimerStore {
     aeSlab slab;
@@ -26,12 +26,13 @@ typedef struct aeTimerStore {
     void *state;       /* The strategy's `self`. */
     uint32_t reserved; /* Entries that the strategy has room for. */
     uint32_t surplusTicks;
-    uint32_t *parkedStamp; /* NULL unless a record is parked. Its move is begun at `movesEnd`. */
+    uint32_t *parkedStamp; /* NULL unless a record is parked. Its move is begun at `changesEnd`. */
     long long parkedId;    /* The id of the timer that takes it over. */
+    uint32_t queuedRemovals;
     uint64_t nextSequence;
-    aeMove *movesEnd;
-    aeMove *movesLimit; /* The queue is full from here. */
-    aeMove moves[AE_QUEUED_MOVES];
+    aeChange *changesEnd;
+    aeChange *changesLimit; /* The queue is full from here, but for a parked record. */
+    aeChange changes[AE_QUEUED_CHANGES + 1];
 } aeTimerStore;
 
 /* The strategies of this build, from index 0; NULL past the last, or for an unknown name. */
@@ -60,47 +61,59 @@ static inline bool aeStorePrepare(aeTimerStore *store, bool withFinalizer) {
 /* From now on the queue counts as full, and nothing is parked. So every call takes its slow path,
  * and the fast ones need not ask whether the loop is recording. */
 static inline void aeStoreShutFastPaths(aeTimerStore *store) {
-    store->movesLimit = store->moves;
+    store->changesLimit = store->changes;
 }
 
 /* Call it before reading an entry that the strategy holds, giving out a sequence, or asking the
  * strategy for anything but an insert. */
 static inline void aeStoreSettle(aeTimerStore *store) {
-    if (store->movesEnd != store->moves || store->parkedStamp) aeStoreApplyChanges(store);
+    if (store->changesEnd != store->changes || store->parkedStamp) aeStoreApplyChanges(store);
 }
 
-/* For an entry that the strategy does not hold. */
+/* For an entry that the strategy does not hold, in a settled store. */
 static inline void aeStoreSetDeadline(aeTimerStore *store, aeTimerEntry *entry,
                                       long long deadline) {
-    aeStoreSettle(store);
     entry->deadline = deadline;
     entry->sequence = store->nextSequence++;
 }
 
 static inline bool aeStoreCanQueue(const aeTimerStore *store) {
-    return store->movesEnd < store->movesLimit && !store->parkedStamp;
+    return store->changesEnd < store->changesLimit && !store->parkedStamp;
 }
 
 /* The store can queue, or has just been settled. */
 static inline void aeStoreQueueMove(aeTimerStore *store, aeTimerEntry *entry, long long deadline) {
-    aeMove *move = store->movesEnd++;
+    aeChange *change = store->changesEnd++;
     __builtin_prefetch(entry);
-    move->entry = entry;
-    move->deadline = deadline;
-    move->action = NULL;
+    change->entry = entry;
+    change->deadline = deadline;
+    change->action = NULL;
+}
+
+/* No timer has come to take the parked record over. */
+static inline void aeStoreQueueParked(aeTimerStore *store) {
+    store->changesEnd++->newAction.proc = NULL;
+    store->queuedRemovals++;
+    store->parkedStamp = NULL;
+}
+
+/* Slots that are taken only until the store is settled. */
+static inline uint32_t aeStoreLeaving(const aeTimerStore *store) {
+    return store->queuedRemovals + (store->parkedStamp != NULL);
 }
 
 /* Ends the generation of a record that the strategy holds, and parks it, if it is fit for reuse.
  * A high slot is not, so that the survivors of a burst drift out of its pages. */
 static inline bool aeStorePark(aeTimerStore *store, aeRecord record, long long id) {
     uint32_t stamp = aeNextStamp(*record.stamp);
-    if (!aeStoreCanQueue(store) || aeIsRetired(stamp) ||
+    if (store->changesEnd >= store->changesLimit || aeIsRetired(stamp) ||
         record.slot / 2 > store->slab.taken + AE_PAGE_SLOTS)
         return false;
+    if (store->parkedStamp) aeStoreQueueParked(store);
     __builtin_prefetch(record.entry);
     __builtin_prefetch(record.action);
-    store->movesEnd->entry = record.entry;
-    store->movesEnd->action = record.action;
+    store->changesEnd->entry = record.entry;
+    store->changesEnd->action = record.action;
     store->parkedStamp = record.stamp;
     store->parkedId = aeNextId(id);
     *record.stamp = stamp;
@@ -110,9 +123,9 @@ static inline bool aeStorePark(aeTimerStore *store, aeRecord record, long long i
 /* Gives the parked record to a new timer, and returns its id. */
 static inline long long aeStoreUnpark(aeTimerStore *store, uint32_t tag, long long deadline,
                                       aeTimerAction action) {
-    aeMove *move = store->movesEnd++;
-    move->deadline = deadline;
-    move->newAction = action;
+    aeChange *change = store->changesEnd++;
+    change->deadline = deadline;
+    change->newAction = action;
     *store->parkedStamp |= tag;
     store->parkedStamp = NULL;
     return store->parkedId;
