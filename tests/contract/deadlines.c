@@ -93,7 +93,7 @@ TEST(aFarDeadlineNeitherFiresNorSpins, SIMULATED) {
     ck_assert_int_eq(elapsed(), COUNT_OF(delays) * 20 * DAY);
 }
 
-TEST(theKernelAcceptsTheSleepForAFarDeadline, REAL) {
+TEST(theKernelAcceptsTheSleepForAFarDeadline, REAL | NO_VALGRIND) {
     const long long delays[] = {LLONG_MAX, 30 * DAY / MS, 1LL << 32};
     startSignals(2 * MS, ignoreSignal);
     for (int i = 0; i < COUNT_OF(delays); i++) {

@@ -119,7 +119,7 @@ Suite *testSuite(void) {
         const Test *test = cases[i].test;
         char tags[64];
         snprintf(tags, sizeof tags, "%s %s", cases[i].strategy,
-                 test->traits & LARGE ? "large" : "");
+                 test->traits & NO_VALGRIND ? "no-valgrind" : "");
         TCase *group = tcase_create(test->name);
         tcase_set_tags(group, tags);
         tcase_add_loop_test(group, &cases[i].libcheckTest, i, i + 1);

@@ -29,8 +29,10 @@ enum {
     SIMULATED = 2, /* To the loop a real clock, but see machine.h. */
     REAL = 4,      /* The kernel's clock and sleeps. Assert "never early", and no more. */
     BOTH_CLOCKS = VIRTUAL | SIMULATED,
-    ONCE = 8,   /* It makes no use of `loop`, so one strategy is enough. */
-    LARGE = 16, /* It gets the tag "large", which a run under valgrind leaves out. */
+    ONCE = 8, /* It makes no use of `loop`, so one strategy is enough. */
+    /* Left out under valgrind: it is too large, or it sends real signals to a sleeping loop.
+     * Valgrind 3.19 can then give pselect a pointer into its own memory, and fail the call. */
+    NO_VALGRIND = 16,
 };
 
 typedef struct Test {

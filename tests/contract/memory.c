@@ -188,7 +188,7 @@ static long long residentBytes(void) {
     return strtoll(strchr(line, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
 }
 
-TEST(theMemoryOfAMillionTimersGoesBack, VIRTUAL | LARGE) {
+TEST(theMemoryOfAMillionTimersGoesBack, VIRTUAL | NO_VALGRIND) {
     static long long ids[MILLION];
     memset(ids, 1, sizeof ids);
     long long residentBefore = residentBytes();

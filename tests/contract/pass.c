@@ -191,7 +191,7 @@ TEST(dueTimersRunAfterAnInterruptedPoll, BOTH_CLOCKS) {
     ASSERT_RAN("A");
 }
 
-TEST(aRealSignalEndsARealSleep, REAL) {
+TEST(aRealSignalEndsARealSleep, REAL | NO_VALGRIND) {
     arm('A', HOUR / MS);
     startSignals(2 * MS, ignoreSignal);
     ck_assert_int_eq(pass(), 0);

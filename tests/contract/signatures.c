@@ -22,6 +22,7 @@ MUST_EQUAL(AE_DELETED_EVENT_ID, -1);
 typedef struct aeEventLoop *Loop;
 
 /* Callbacks are function types, so each can declare a function. */
+/* NOLINTBEGIN(readability-redundant-declaration): each pair must agree. */
 aeFileProc onFile;
 void onFile(Loop loop, int fd, void *data, int mask);
 aeTimeProc onTime;
@@ -30,6 +31,7 @@ aeEventFinalizerProc onFinalize;
 void onFinalize(Loop loop, void *data);
 aeBeforeSleepProc onSleep;
 void onSleep(Loop loop);
+/* NOLINTEND(readability-redundant-declaration) */
 
 aeEventLoop *(*createEventLoop)(int) = aeCreateEventLoop;
 void (*takeALoop[])(Loop) = {aeDeleteEventLoop, aeMain, aeStop};

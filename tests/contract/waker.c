@@ -102,7 +102,7 @@ static void wakeFromASignal(int number) {
     aeWake(waker); /* NOLINT(bugprone-signal-handler, cert-sig30-c): that is its promise. */
 }
 
-TEST(aSignalHandlerCanStopASleepingLoop, REAL) {
+TEST(aSignalHandlerCanStopASleepingLoop, REAL | NO_VALGRIND) {
     makeWaker(NULL);
     startSignals(2 * MS, wakeFromASignal);
     aeMain(loop);
@@ -132,7 +132,7 @@ static void weatherAStorm(void (*handler)(int number)) {
         REQUIRE(fired[i] == 1);
 }
 
-TEST(aStormOfSignalsLosesNoTimerAndMakesNoneEarly, REAL) {
+TEST(aStormOfSignalsLosesNoTimerAndMakesNoneEarly, REAL | NO_VALGRIND) {
     weatherAStorm(ignoreSignal);
     ck_assert_int_eq(aeGetCounter(loop, AE_COUNTER_FIRED), STORM_TIMERS);
 }
@@ -142,7 +142,7 @@ static void recordSignalsSeen(aeEventLoop *caller, void *data) {
     *(int *)data = signalsSeen;
 }
 
-TEST(theLastWakeUpOfAStormIsDelivered, REAL) {
+TEST(theLastWakeUpOfAStormIsDelivered, REAL | NO_VALGRIND) {
     makeWaker(recordSignalsSeen);
     weatherAStorm(wakeFromASignal);
     passWithoutWaiting();
