@@ -17,7 +17,8 @@ _Static_assert(POLLIN == EPOLLIN && POLLOUT == EPOLLOUT && POLLERR == EPOLLERR &
                    POLLHUP == EPOLLHUP && POLLRDHUP == EPOLLRDHUP,
                "one set of bits serves poll and epoll");
 
-/* No close is seen here, so a record stays until its number is given to another queue. */
+/* Newest first. No close is seen here, so a record is never freed; and it is never reused, since
+ * ThreadSanitizer cannot see that a close has handed its number to another thread. */
 static Queue *queues;
 static pthread_mutex_t queuesLock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -27,33 +28,23 @@ static void *reallocateOrAbort(void *block, size_t bytes) {
     return block;
 }
 
-static Queue *recordOf(int descriptor) {
-    Queue *queue = queues;
-    while (queue && queue->descriptor != descriptor)
-        queue = queue->next;
-    return queue;
-}
-
 int queueCreate(void) {
     if (failWith(injectedError(CALL_CREATE))) return -1;
     int descriptor = epoll_create1(0);
     if (descriptor < 0) return -1;
+    Queue *queue = reallocateOrAbort(NULL, sizeof *queue);
     pthread_mutex_lock(&queuesLock);
-    Queue *queue = recordOf(descriptor);
-    if (!queue) {
-        queue = reallocateOrAbort(NULL, sizeof *queue);
-        *queue = (Queue){.descriptor = descriptor, .next = queues};
-        queues = queue;
-    }
-    queue->creator = getpid();
-    queue->limit = 0;
+    *queue = (Queue){.descriptor = descriptor, .creator = getpid(), .next = queues};
+    queues = queue;
     pthread_mutex_unlock(&queuesLock);
     return descriptor;
 }
 
 Queue *queueFind(int descriptor) {
     pthread_mutex_lock(&queuesLock);
-    Queue *queue = recordOf(descriptor);
+    Queue *queue = queues;
+    while (queue && queue->descriptor != descriptor)
+        queue = queue->next;
     pthread_mutex_unlock(&queuesLock);
     /* The number may have gone to a pipe, a socket or a file. An epoll instance has no type. */
     struct stat status;
