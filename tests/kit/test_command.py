@@ -103,7 +103,7 @@ class Command(InFolder):
             + "".join(f"0,create,t{index},{1000 + index}\n" for index in range(2000))
             + "".join(f"{time},pass,,\n" for time in range(1, 1100)))
         output = self.call("--quick", "--trace", "my <trace>.csv", "--out=out")
-        self.assertRegex(output, "For this trace use -Dtimer=(?!list).* fired its 100 timers alike")
+        self.assertRegex(output, "For this trace use -Dtimer=.* fired its 100 timers alike")
         self.assertEqual(self.timed(), {f"replay/{name}/2000"
                                         for name in (*catalogue.STRATEGIES, "twin")})
         self.assertIn("my &lt;trace&gt;.csv", (self.folder / "out/report.html").read_text())

@@ -31,7 +31,7 @@ class Files(InFolder):
         run = results.load(FIXTURE)
         self.assertEqual(len(run.samples(Case("nearest", "list", 1000))), 2)
         page = self.publish(run)
-        self.assertRegex(page, r"Which strategy to use</h2>\s*<p>Use -Dtimer=")
+        self.assertRegex(page, r"Which strategy to use</h2>\s*<p>For this trace use -Dtimer=")
         self.assertEqual(re.findall(r'(?:src|href)="(?!data:|#)', page), [])
         self.assertTrue((self.folder / "plots/matters.pdf").read_bytes().startswith(b"%PDF"))
         self.compile_latex()
