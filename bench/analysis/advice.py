@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from .catalogue import REPLAY, Case
-from .document import Section, Table, columns, duration, number, with_interval
+from .document import Section, Table, columns, counted, duration, number, with_interval
 from .estimates import Estimate
 from .results import Run
 
@@ -29,13 +29,19 @@ def contests(run: Run) -> list[Contest]:
         for n in run.sizes(workload):
             ranking = run.ranking(workload, n, strategies)
             if len(ranking) > 1 and (n or workload == REPLAY):
-                losers = [name for name in ranking
-                          if run.is_slower(Case(workload, name, n), ranking[0])]
-                runner_up = losers[0] if losers else ""
-                found.append(Contest(workload, n, ranking,
-                                     [name for name in ranking if name not in losers], runner_up,
+                # Ties do not chain: a wide interval must not lift one above a clear loser.
+                count = next((place for place, name in enumerate(ranking)
+                              if run.is_slower(Case(workload, name, n), ranking[0])), len(ranking))
+                runner_up = "".join(ranking[count:count + 1])
+                found.append(Contest(workload, n, ranking, ranking[:count], runner_up,
                                      run.ratio(Case(workload, runner_up, n), ranking[0])))
     return found
+
+
+def _leaders(run: Run, contest: Contest) -> list[str]:
+    """The winners that are themselves clearly ahead of the runner-up. The fastest always is."""
+    rival = Case(contest.workload, contest.runner_up, contest.n)
+    return [name for name in contest.winners if not contest.runner_up or run.is_slower(rival, name)]
 
 
 def _use(run: Run, name: str) -> str:
@@ -56,7 +62,7 @@ def _overall(run: Run, found: list[Contest]) -> list[str]:
     best, *rest = wins
     others = ", ".join(f"{name} in {wins[name]}" for name in rest)
     text = [f"Use {_use(run, best)}. It is the fastest strategy, or tied with it, in {wins[best]} "
-            f"of {len(found)} cases" + (f" ({others})." if others else ".")]
+            f"of {counted(len(found), 'case')}" + (f" ({others})." if others else ".")]
 
     leads = [(contest.margin, contest) for contest in found
              if contest.margin and contest.winners == [best]]
@@ -64,8 +70,9 @@ def _overall(run: Run, found: list[Contest]) -> list[str]:
         margin, contest = max(leads, key=lambda lead: lead[0].value)
         text.append(f"Its widest lead on the next best is {with_interval(margin)}, on "
                     f"{contest.runner_up} in {contest.workload} at n = {contest.n:,}.")
-    losses = [(ratio, contest) for contest in found if best not in contest.winners and (
-        ratio := run.ratio(Case(contest.workload, best, contest.n), contest.ranking[0]))]
+    losses = [(ratio, contest) for contest in found if run.is_slower(
+        own := Case(contest.workload, best, contest.n), contest.ranking[0])
+        and (ratio := run.ratio(own, contest.ranking[0]))]
     if losses:
         ratio, contest = max(losses, key=lambda loss: loss[0].value)
         text.append(f"Its worst loss is {with_interval(ratio)}, to {contest.ranking[0]} in "
@@ -80,7 +87,7 @@ def _overall(run: Run, found: list[Contest]) -> list[str]:
 
 
 def _trace(run: Run, contest: Contest) -> list[str]:
-    best = run.default if run.default in contest.winners else contest.winners[0]
+    best = run.default if run.default in _leaders(run, contest) else contest.winners[0]
     text = f"For this trace use {_use(run, best)}."
     if tied := [name for name in contest.winners if name != best]:
         text += f" It ties with {', '.join(tied)}."
@@ -94,20 +101,19 @@ def _trace_facts(run: Run) -> list[str]:
     ran = [case for case in run.counters if case.workload == REPLAY]
     if not ran:
         return []
-    text = (f"The trace has {run.figure('trace_rows'):,.0f} rows over "
+    text = (f"The trace has {counted(run.figure('trace_rows'), 'row')} over "
             f"{duration(run.figure('trace_duration_ns'))}, with "
-            f"{run.figure('trace_searches'):,.0f} searches and up to {ran[0].n:,} live timers. "
-            "One operation is one row.")
+            f"{counted(run.figure('trace_searches'), 'search', 'searches')} and up to "
+            f"{counted(ran[0].n, 'live timer')}. One operation is one row.")
     if not any(case.workload == REPLAY for case in run.failures()):
-        text += f" Every strategy that ran fired its {run.figure('trace_fired'):,.0f} timers alike."
+        text += (" Every strategy that ran fired its "
+                 f"{counted(run.figure('trace_fired'), 'timer')} alike.")
     notice = run.context.get("trace_notice")
     return [text] + [f"Note on the trace: {notice}"] * bool(notice)
 
 
 def _cell(run: Run, contest: Contest, preferred: list[str]) -> str:
-    leaders = [name for name in contest.winners
-               if run.is_slower(Case(contest.workload, contest.runner_up, contest.n), name)]
-    name = min(leaders, key=preferred.index, default="")
+    name = min(_leaders(run, contest), key=preferred.index)
     lead = run.ratio(Case(contest.workload, contest.runner_up, contest.n), name)
     if not lead:
         everyone = len(contest.winners) == len(run.strategies(contest.workload))
@@ -125,8 +131,8 @@ def section(run: Run) -> Section:
     if not found:
         text.insert(0, "There is no advice: it needs the times of two strategies on one case.")
     if failures := run.failures():
-        text.insert(0, f"{len(failures)} cases FAILED, such as {failures[0]}. The causes are "
-                       "under \"Cases without a result\".")
+        text.insert(0, f"{counted(len(failures), 'case')} FAILED, such as {failures[0]}. The "
+                       "causes are under \"Cases without a result\".")
     if run.noise.of_means > NOISY:
         text.append(f"The machine was noisy: differences under {number(run.noise.of_means)}x count "
                     "as ties. An idle machine, or more --repetitions, will tell more apart.")

@@ -58,6 +58,10 @@ def number(value: float) -> str:
     return f"{value:,.{min(max(digits, 0), 4)}f}"
 
 
+def counted(count: float, one: str, many: str = "") -> str:
+    return f"{count:,.0f} {one if count == 1 else many or one + 's'}"
+
+
 def duration(nanoseconds: float) -> str:
     for unit, size in (("s", 1e9), ("ms", 1e6), ("us", 1e3)):
         if abs(nanoseconds) >= size * 0.9995:

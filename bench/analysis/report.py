@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from . import advice, scaling, targets, timings
 from .catalogue import PEER_PACKAGES, PROBES, REPLAY, TWIN
-from .document import Document, Section, Table
+from .document import Document, Section, Table, counted
 from .results import Run
 
 _SETTINGS = ("version", "default_timer", "poller", "operations_per_pass", "cancel_share",
@@ -31,17 +31,18 @@ def _noise(run: Run) -> str:
                 "difference is a tie when its interval includes 1, or when it has no interval.")
     means = "" if math.isnan(noise.of_means) else (
         f"means were within {noise.of_means - 1:.1%} of each other, and ")
-    return (f"Noise floor: {run.default} also ran under a second name, {TWIN}, in {noise.cases} "
-            f"cases. 95% of the time, the two's {means}single runs were within "
-            f"{noise.of_single_runs - 1:.1%}. A difference is a tie when it is inside that floor, "
-            "or when its interval includes 1.")
+    return (f"Noise floor: {run.default} also ran under a second name, {TWIN}, in "
+            f"{counted(noise.cases, 'case')}. 95% of the time, their {means}single runs were "
+            f"within {noise.of_single_runs - 1:.1%}. A difference is a tie when it is inside that "
+            "floor, or when its interval includes 1.")
 
 
 def _method(run: Run) -> Section:
     repetitions = max((len(run.samples(case)) for case in run.counters), default=0)
     text = [
-        f"A case ran up to {repetitions} times. Each repetition of a workload is a new process "
-        "with the next seed, in which the cases run in random order. Times are geometric means. "
+        f"A case had at most {counted(repetitions, 'repetition')}. Each repetition of a workload "
+        "is a new process with the next seed, in which the cases run in random order. Times are "
+        "geometric means. "
         "Intervals are 95% by Student's t on logarithms, paired by repetition where both sides "
         "have the same ones. Each stands for itself: among many, about one in twenty misses.",
         _noise(run)]

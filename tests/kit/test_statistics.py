@@ -64,6 +64,13 @@ class Ties(InFolder):
                                [10], repetitions=1, jitter=0))
         self.assertEqual(advice.contests(run)[0].winners, ["wheel", "heap"])
 
+    def test_a_wide_interval_does_not_win_a_trace(self):
+        erratic = [row | {"real_time": (100, 200, 100, 200, 100)[row["repetition_index"]]}
+                   for row in rows("replay", {"wheel": 1}, [10])]
+        run = self.run_of(rows("replay", {"sorted": 100, "heap": 110}, [10], jitter=0) + erratic)
+        self.assertRegex(advice.section(run).paragraphs[0],
+                         r"use -Dtimer=sorted\. The next, heap, takes 1\.10x")
+
     def test_a_case_given_up_once_has_no_time(self):
         run = self.run_of(rows("churn", {"list": 5}, [10]) + absent("churn/list/10", "skipped: x"))
         self.assertEqual(table([timings.timed(run, "churn")], "churn").loc["10", "list"], "skipped")
