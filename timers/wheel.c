@@ -1,23 +1,23 @@
 /* wheel: a hierarchical timing wheel over all 63 bits, with exact order and lazy moves.
  *
  * Level L has a ring of 64 buckets, each 32^L ns wide. An entry is filed at the level where its
- * deadline lies 2 to 64 buckets ahead. When a bucket's start comes, its entries are due, or are
- * filed again, lower down. Only the due ones are ever sorted.
+ * deadline lies 2 to 64 buckets ahead. A bucket's floor is the earliest deadline filed in it. When
+ * that comes, its entries are due, or are filed again, lower down. Only due ones are ever sorted.
  *
  * The wheel assumes that most timers are time-outs, pushed back or cancelled long before they
- * fire. So a move rewrites nothing but the entry, unless it goes before its bucket's start. The
- * price is that the nearest deadline is known only as a lower bound, unless few entries are near.
+ * fire. So a move leaves an entry where it is, unless it goes below its bucket's floor. The price
+ * is that the nearest deadline is known only as a lower bound, unless few entries are near.
  *
- * A ring spans two buckets of the level above. So a crowded bucket can be emptied in slices while
- * the one before it runs, and need not stall a pass when its start comes.
+ * A ring spans two buckets of the level above. So a crowded bucket can be emptied in slices from
+ * one bucket ahead, and need not stall a pass when its floor comes.
  *
- * Invariant  An entry's deadline is not before its bucket's start, which is after `now`; or the
- *            entry is in the overdue bucket, and due.
+ * Invariant  An entry's deadline is not before its bucket's floor, which is after `now` and not
+ *            before the bucket's start; or the entry is in the overdue bucket, and due.
  * Cost       insert, remove, move, nearest: O(1). collect: O(1) amortised, since an entry sinks
  *            through at most 13 levels for each time that it is armed, plus sorting what is due.
- *            At worst O(N), if time passes a crowded bucket before its slices are done.
+ *            At worst O(N), if a crowded bucket's floor comes before its slices are done.
  * Bytes      32 for each entry, 4.6 in the buckets, and up to 66 KB for each loop.
- * Worst at   A few timers that all fire, one in each pass: each sinks through several levels. */
+ * Worst at   Tens of timers that all fire, a few in each pass: each takes a bucket of its own. */
 #include "due_batch.h"
 #include "wheel_buckets.h"
 
@@ -28,7 +28,7 @@ enum {
     OVERDUE = LEVELS * RING,
     BUCKETS = OVERDUE + 1,
 
-    CROWDED = 1024, /* A bucket with more entries is emptied ahead of its start, */
+    CROWDED = 1024, /* A bucket with more entries is emptied ahead of time, */
     SLICE = 8192,   /* by this many in each call. */
     SCANNED = 32,   /* Entries that `nearest` will read for an exact answer. */
     FETCHED = 128   /* Entries fetched together while a bucket is emptied. */
@@ -40,7 +40,7 @@ typedef struct Wheel {
     long long now;
     aeChunkPool pool;
     unsigned levels;               /* A bit for each level that may hold an entry. */
-    uint64_t occupied[LEVELS + 1]; /* A bit for each bucket that does. */
+    uint64_t occupied[LEVELS + 1]; /* A bit for each bucket that does, but the overdue one. */
     aeBucket buckets[BUCKETS];
 } Wheel;
 
@@ -64,8 +64,11 @@ static void markEmpty(Wheel *wheel, size_t index) {
 }
 
 static inline void putIn(Wheel *wheel, size_t index, aeTimerEntry *entry) {
+    aeBucket *bucket = &wheel->buckets[index];
+    uint64_t deadline = (uint64_t)entry->deadline;
+    bucket->floor = deadline < bucket->floor ? deadline : bucket->floor;
     entry->link.words[AE_ENTRY_BUCKET] = (uint32_t)index;
-    aeBucketAdd(&wheel->pool, &wheel->buckets[index], entry);
+    aeBucketAdd(&wheel->pool, bucket, entry);
 }
 
 /* The rarer half of `file`: the bucket needs a chunk, and may have been empty. Apart, it leaves
@@ -73,25 +76,33 @@ static inline void putIn(Wheel *wheel, size_t index, aeTimerEntry *entry) {
 __attribute__((noinline)) static void putInNewChunk(Wheel *wheel, size_t index,
                                                     aeTimerEntry *entry) {
     aeBucket *bucket = &wheel->buckets[index];
-    unsigned level = (unsigned)(index / RING);
-    wheel->occupied[level] |= UINT64_C(1) << index % RING;
-    if (index == OVERDUE) {
-        bucket->start = UINT64_MAX; /* So no move leaves an entry here. */
-    } else {
-        bucket->start = tickOf(entry->deadline, level) << level * LEVEL_BITS;
-        wheel->levels |= 1U << level;
+    if (bucket->count == 0) {
+        bucket->floor = UINT64_MAX;
+        wheel->occupied[index / RING] |= UINT64_C(1) << index % RING;
+        wheel->levels |= 1U << index / RING;
     }
     aeBucketAddChunk(&wheel->pool, bucket);
     putIn(wheel, index, entry);
 }
 
+__attribute__((noinline)) static void putInOverdue(Wheel *wheel, aeTimerEntry *entry) {
+    aeBucket *bucket = &wheel->buckets[OVERDUE];
+    if (!aeBucketHasRoom(bucket)) aeBucketAddChunk(&wheel->pool, bucket);
+    putIn(wheel, OVERDUE, entry);
+    bucket->floor = UINT64_MAX; /* So no move leaves an entry here. */
+}
+
 static inline void file(Wheel *wheel, aeTimerEntry *entry) {
-    size_t index = OVERDUE;
-    if (entry->deadline > wheel->now) {
-        uint64_t halfDelay = (uint64_t)(entry->deadline - wheel->now) >> 1;
-        unsigned level = (unsigned)(63 - __builtin_clzll(halfDelay | 1)) / LEVEL_BITS;
-        index = (size_t)level * RING + tickOf(entry->deadline, level) % RING;
+    if (entry->deadline <= wheel->now) {
+        putInOverdue(wheel, entry);
+        return;
     }
+    uint64_t halfDelay = (uint64_t)(entry->deadline - wheel->now) >> 1;
+    unsigned level = (unsigned)(63 - __builtin_clzll(halfDelay | 1)) / LEVEL_BITS;
+    uint64_t tick = tickOf(entry->deadline, level);
+    /* A whole turn ahead is the present bucket's place. Filing early is always safe. */
+    tick -= (tick - tickOf(wheel->now, level)) / RING;
+    size_t index = (size_t)level * RING + tick % RING;
     if (aeBucketHasRoom(&wheel->buckets[index]))
         putIn(wheel, index, entry);
     else
@@ -136,8 +147,13 @@ __attribute__((noinline)) static void refile(Wheel *wheel, aeTimerEntry *entry) 
 static void move(void *self, aeTimerEntry *entry) {
     Wheel *wheel = self;
     wheel->knowsNearest = false;
-    if ((uint64_t)entry->deadline < wheel->buckets[entry->link.words[AE_ENTRY_BUCKET]].start)
+    if ((uint64_t)entry->deadline < wheel->buckets[entry->link.words[AE_ENTRY_BUCKET]].floor)
         refile(wheel, entry);
+}
+
+/* At level 0 there is nowhere lower to go. */
+static bool needsSlicing(const aeBucket *bucket, unsigned level) {
+    return bucket->count > CROWDED && level > 0;
 }
 
 /* ---- The nearest deadline ---- */
@@ -149,12 +165,13 @@ typedef struct Search {
 } Search;
 
 static void searchLevel(Wheel *wheel, unsigned level, Search *search) {
-    uint64_t next = tickOf(wheel->now, level) + 1;
-    uint64_t lead = level ? UINT64_C(1) << level * LEVEL_BITS : 0;
-    for (uint64_t bits = occupiedFrom(wheel, level, next); bits; bits &= bits - 1) {
-        const aeBucket *bucket = bucketAt(wheel, level, next + (unsigned)__builtin_ctzll(bits));
-        if (bucket->start - lead >= search->time) return;
-        uint64_t workStarts = bucket->count > CROWDED ? bucket->start - lead : bucket->start;
+    uint64_t present = tickOf(wheel->now, level);
+    for (uint64_t bits = occupiedFrom(wheel, level, present); bits; bits &= bits - 1) {
+        uint64_t tick = present + (unsigned)__builtin_ctzll(bits);
+        const aeBucket *bucket = bucketAt(wheel, level, tick);
+        uint64_t slicesStart = (tick - 1) << level * LEVEL_BITS;
+        if (slicesStart >= search->time) return;
+        uint64_t workStarts = needsSlicing(bucket, level) ? slicesStart : bucket->floor;
         if (workStarts >= search->time) continue;
         if (bucket->count > search->readsLeft) {
             *search = (Search){workStarts, false, search->readsLeft};
@@ -215,18 +232,19 @@ static void advance(Wheel *wheel, long long now, aeDueBatch *batch) {
     size_t sliced = 0;
     for (unsigned levels = wheel->levels; levels; levels &= levels - 1) {
         unsigned level = (unsigned)__builtin_ctz(levels);
-        uint64_t first = tickOf(before, level) + 1;
-        uint64_t next = tickOf(now, level) + 1;
-        uint64_t started = occupiedFrom(wheel, level, first);
-        if (next - first < RING) started &= (UINT64_C(1) << (next - first)) - 1;
-        for (; started; started &= started - 1)
-            drainAll(wheel, bucketAt(wheel, level, first + (unsigned)__builtin_ctzll(started)),
-                     batch);
+        uint64_t first = tickOf(before, level);
+        uint64_t present = tickOf(now, level);
+        uint64_t past = occupiedFrom(wheel, level, first);
+        if (present - first < RING) past &= (UINT64_C(1) << (present - first)) - 1;
+        for (; past; past &= past - 1)
+            drainAll(wheel, bucketAt(wheel, level, first + (unsigned)__builtin_ctzll(past)), batch);
+        aeBucket *current = bucketAt(wheel, level, present);
+        if (current->count && current->floor <= (uint64_t)now) drainAll(wheel, current, batch);
         if (!wheel->occupied[level]) wheel->levels &= ~(1U << level);
 
-        aeBucket *upcoming = bucketAt(wheel, level, next);
-        while (level > 0 && upcoming->count > CROWDED && sliced < SLICE)
-            sliced += drainSome(wheel, upcoming, batch);
+        for (uint64_t tick = present; tick <= present + 1; tick++)
+            while (needsSlicing(bucketAt(wheel, level, tick), level) && sliced < SLICE)
+                sliced += drainSome(wheel, bucketAt(wheel, level, tick), batch);
     }
 }
 
@@ -250,12 +268,13 @@ static aeTimerEntry *collect(void *self, long long now) {
 static bool checkBucket(const Wheel *wheel, uint32_t index) {
     const aeBucket *bucket = &wheel->buckets[index];
     unsigned level = index / RING;
-    if ((wheel->occupied[level] >> index % RING & 1) != (bucket->count > 0)) return false;
-    if (bucket->count > 0 && index != OVERDUE) {
-        uint64_t tick = tickOf((long long)bucket->start, level);
-        uint64_t ahead = tick - tickOf(wheel->now, level);
-        if (!(wheel->levels >> level & 1) || tick % RING != index % RING || ahead < 1 ||
-            ahead > RING)
+    if (index != OVERDUE && (wheel->occupied[level] >> index % RING & 1) != (bucket->count > 0))
+        return false;
+    if (index != OVERDUE && bucket->count > 0) {
+        uint64_t present = tickOf(wheel->now, level);
+        uint64_t tick = present + (index - present) % RING;
+        if (!(wheel->levels >> level & 1) || bucket->floor <= (uint64_t)wheel->now ||
+            tickOf((long long)bucket->floor, level) < tick)
             return false;
     }
     uint32_t end = bucket->end;
@@ -263,7 +282,7 @@ static bool checkBucket(const Wheel *wheel, uint32_t index) {
         uint32_t cell = end - 1;
         const aeTimerEntry *entry = aeBucketStep(&wheel->pool, &end);
         bool placed = index == OVERDUE ? entry->deadline <= wheel->now
-                                       : (uint64_t)entry->deadline >= bucket->start;
+                                       : (uint64_t)entry->deadline >= bucket->floor;
         if (!placed || entry->link.words[AE_ENTRY_CELL] != cell ||
             entry->link.words[AE_ENTRY_BUCKET] != index)
             return false;

@@ -17,7 +17,7 @@ enum { AE_BLOCK_BITS = 12, AE_BLOCK_CELLS = 1 << AE_BLOCK_BITS };
 enum { AE_ENTRY_CELL, AE_ENTRY_BUCKET };
 
 typedef struct aeBucket {
-    uint64_t start; /* The wheel's. */
+    uint64_t floor; /* The wheel's. */
     uint32_t end;   /* One past the top cell; 0 when empty. */
     uint32_t count;
 } aeBucket;
