@@ -14,8 +14,21 @@ if not check_dep.found()
   subdir_done()
 endif
 
-test('model', executable('test-model', 'test_model.c',
-    dependencies: [model_dep, test_main_dep, library_with[poller]]),
+model_test_deps = [model_dep, test_main_dep, library_with[poller]]
+# Sanitizers make the large scripts several times slower, so they get a share of the seeds.
+stride = get_option('b_sanitize') == 'none' ? 1 : 3
+test('model',
+  executable('test-model', 'test_model.c',
+    c_args: '-DSEED_STRIDE=@0@'.format(stride), dependencies: model_test_deps),
+  suite: 'model', kwargs: tap_test)
+test('model-sleeping',
+  executable('test-model-sleeping', 'test_model.c', 'simulated_sleep.c',
+    c_args: '-DSEED_STRIDE=@0@'.format(2 * stride + 1),
+    link_args: '-Wl,--wrap=' + ',--wrap='.join(
+      ['aeAdvanceClock', 'aeCreateEventLoopWith', 'aePollerWait', 'clock_gettime']),
+    dependencies: model_test_deps),
+  suite: 'model', kwargs: tap_test)
+test('checkers', executable('test-checkers', 'test_checkers.c', dependencies: model_test_deps),
   suite: 'model', kwargs: tap_test)
 
 # A library has room for one extra strategy, and these tests bring their own.

@@ -1,0 +1,51 @@
+/* Linked in with --wrap, this turns a loop that asks for the virtual clock into one on the real
+ * clock, of a machine that sleeps for exactly as long as it is told. The model still holds, but
+ * the library takes its other path: it wakes at lower bounds, and to give memory back. */
+#include "helpers.h"
+#include "poller.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <time.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names.
+aeEventLoop *__real_aeCreateEventLoopWith(int setsize, const aeLoopOptions *options);
+int __real_aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready);
+int __real_clock_gettime(clockid_t clock, struct timespec *time);
+
+static bool isSimulating;
+static long long nowNs;
+
+aeEventLoop *__wrap_aeCreateEventLoopWith(int setsize, const aeLoopOptions *options) {
+    aeLoopOptions changed = *options;
+    changed.virtualClock = 0;
+    changed.sleepGranularity = 1;
+    isSimulating = true;
+    nowNs = 0;
+    return __real_aeCreateEventLoopWith(setsize, &changed);
+}
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
+    if (!isSimulating) return __real_clock_gettime(clock, time);
+    *time = (struct timespec){nowNs / (1000 * NS_PER_MS), nowNs % (1000 * NS_PER_MS)};
+    return 0;
+}
+
+int __wrap_aeAdvanceClock(aeEventLoop *loop, long long nanoseconds) {
+    if (nanoseconds < 0) {
+        errno = EINVAL;
+        return AE_ERR;
+    }
+    nowNs = addSaturating(nowNs, nanoseconds);
+    aeUpdateNow(loop);
+    return AE_OK;
+}
+
+int __wrap_aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready) {
+    int count = __real_aePollerWait(poller, 0, ready);
+    if (count != 0) return count;
+    if (timeoutNs < 0) abort(); /* No script sleeps for ever. */
+    nowNs = addSaturating(nowNs, timeoutNs);
+    return 0;
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -1,0 +1,130 @@
+/* The invariant checkers notice damage. Other tests lean on them, and only ever see them agree. */
+#include "loop.h"
+#include "main.h"
+
+#include <string.h>
+
+enum { TIMERS = 200, STRATEGIES = 5 };
+
+static aeEventLoop *loop;
+static aeTimerEntry *entries[TIMERS];
+
+static int endTimer(aeEventLoop *unusedLoop, long long id, void *data) {
+    AE_NOTUSED(unusedLoop);
+    AE_NOTUSED(id);
+    AE_NOTUSED(data);
+    return AE_NOMORE;
+}
+
+/* The first timer is overdue, and the others follow at ever wider gaps. */
+static void fillLoop(int strategy) {
+    aeLoopOptions options = AE_LOOP_OPTIONS_INIT;
+    options.timer = aeGetTimerNameAt(strategy);
+    options.virtualClock = 1;
+    loop = aeCreateEventLoopWith(1, &options);
+    const aeTimerStore *store = &loop->timers.store;
+    for (long long i = 0; i < TIMERS; i++) {
+        long long id = aeCreateTimeEventAt(loop, i * i * i, endTimer, NULL, NULL);
+        entries[i] = aeTimerEntryAt(&store->slab.host, store->strategy->entrySize, (uint32_t)id);
+    }
+    ck_assert(aeCheckTimers(loop));
+}
+
+static void closeLoop(void) {
+    ck_assert(aeCheckTimers(loop));
+    aeDeleteEventLoop(loop);
+}
+
+static bool isStrategy(const char *name) {
+    return strcmp(aeGetTimerName(loop), name) == 0;
+}
+
+START_TEST(aWrongCountIsNoticed) {
+    fillLoop(_i);
+    aeTimerStore *store = &loop->timers.store;
+    ck_assert(!store->strategy->check(store->state, 0));
+    ck_assert(!store->strategy->check(store->state, TIMERS - 1));
+    ck_assert(!store->strategy->check(store->state, TIMERS + 1));
+
+    loop->timers.live++;
+    ck_assert(!aeCheckTimers(loop));
+    loop->timers.live--;
+
+    uint32_t reserved = store->reserved;
+    store->reserved = TIMERS - 1;
+    ck_assert(!aeCheckTimers(loop));
+    store->reserved = reserved;
+}
+END_TEST
+
+START_TEST(aDeadlineChangedBehindTheStrategyIsNoticed) {
+    fillLoop(_i);
+    for (int i = 0; i < TIMERS; i++) {
+        if (i == 1) continue; /* It would only tie with the first. */
+        long long deadline = entries[i]->deadline;
+        entries[i]->deadline = i ? 0 : LLONG_MAX;
+        ck_assert_int_eq(aeCheckTimers(loop), isStrategy("list")); /* It keeps no order. */
+        entries[i]->deadline = deadline;
+    }
+}
+END_TEST
+
+START_TEST(aMisplacedLinkIsNoticed) {
+    fillLoop(_i);
+    for (int i = 1; i < TIMERS; i++) {
+        aeTimerEntry intact = *entries[i];
+        entries[i]->link = entries[i - 1]->link;
+        ck_assert(!aeCheckTimers(loop));
+        *entries[i] = intact;
+    }
+}
+END_TEST
+
+START_TEST(aTieOutOfSequenceIsNoticed) {
+    fillLoop(_i);
+    long long id = aeCreateTimeEventAt(loop, 0, endTimer, NULL, NULL);
+    ck_assert_int_ge(id, 0);
+    uint64_t sequence = entries[0]->sequence;
+    entries[0]->sequence = UINT64_MAX;
+    /* Those two sort entries only once they are due. */
+    ck_assert_int_eq(aeCheckTimers(loop), isStrategy("list") || isStrategy("wheel"));
+    entries[0]->sequence = sequence;
+}
+END_TEST
+
+static int damageDueTimers(aeEventLoop *unusedLoop, long long id, void *data) {
+    aeTimerEntry *due = entries[2], intact = *due;
+    due->neighbour = due;
+    ck_assert(!aeCheckTimers(loop));
+    *due = intact;
+
+    due->slot = entries[TIMERS - 1]->slot; /* That one is not due. */
+    ck_assert(!aeCheckTimers(loop));
+    *due = intact;
+
+    loop->timers.live -= TIMERS - 1;
+    ck_assert(!aeCheckTimers(loop));
+    loop->timers.live += TIMERS - 1;
+    return endTimer(unusedLoop, id, data);
+}
+
+START_TEST(damageAmongTheDueTimersIsNoticed) {
+    fillLoop(_i);
+    aeCreateTimeEventAt(loop, 0, damageDueTimers, NULL, NULL);
+    aeAdvanceClock(loop, entries[5]->deadline);
+    ck_assert_int_eq(aeProcessEvents(loop, AE_TIME_EVENTS), 7);
+}
+END_TEST
+
+Suite *testSuite(void) {
+    Suite *suite = suite_create("checkers");
+    TCase *cases = tcase_create("damage");
+    tcase_add_checked_fixture(cases, NULL, closeLoop);
+    tcase_add_loop_test(cases, aWrongCountIsNoticed, 0, STRATEGIES);
+    tcase_add_loop_test(cases, aDeadlineChangedBehindTheStrategyIsNoticed, 0, STRATEGIES);
+    tcase_add_loop_test(cases, aMisplacedLinkIsNoticed, 0, STRATEGIES);
+    tcase_add_loop_test(cases, aTieOutOfSequenceIsNoticed, 0, STRATEGIES);
+    tcase_add_loop_test(cases, damageAmongTheDueTimersIsNoticed, 0, STRATEGIES);
+    suite_add_tcase(suite, cases);
+    return suite;
+}
