@@ -72,6 +72,7 @@ END_TEST
 START_TEST(aMisplacedLinkIsNoticed) {
     fillLoop(_i);
     for (int i = 1; i < TIMERS; i++) {
+        if (!entries[i]->link.pointer && !entries[i - 1]->link.pointer) continue;
         aeTimerEntry intact = *entries[i];
         entries[i]->link = entries[i - 1]->link;
         ck_assert(!aeCheckTimers(loop));
