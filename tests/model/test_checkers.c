@@ -46,9 +46,9 @@ START_TEST(aWrongCountIsNoticed) {
     ck_assert(!store->strategy->check(store->state, TIMERS - 1));
     ck_assert(!store->strategy->check(store->state, TIMERS + 1));
 
-    loop->timers.live++;
+    loop->timers.running++;
     ck_assert(!aeCheckTimers(loop));
-    loop->timers.live--;
+    loop->timers.running--;
 
     uint32_t reserved = store->reserved;
     store->reserved = TIMERS - 1;
@@ -103,9 +103,9 @@ static int damageDueTimers(aeEventLoop *unusedLoop, long long id, void *data) {
     ck_assert(!aeCheckTimers(loop));
     *due = intact;
 
-    loop->timers.live -= TIMERS - 1;
+    loop->timers.running += TIMERS - 1;
     ck_assert(!aeCheckTimers(loop));
-    loop->timers.live += TIMERS - 1;
+    loop->timers.running -= TIMERS - 1;
     return endTimer(unusedLoop, id, data);
 }
 
