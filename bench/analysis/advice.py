@@ -94,6 +94,11 @@ def _trace(run: Run, contest: Contest) -> list[str]:
     lead = run.ratio(Case(REPLAY, contest.runner_up, contest.n), best)
     if lead:
         text += f" The next, {contest.runner_up}, takes {with_interval(lead)} as long."
+    unclear = [name for name in contest.ranking[len(contest.winners):]
+               if not run.is_slower(Case(REPLAY, name, contest.n), best)]
+    if unclear:
+        text += (f" The times of {', '.join(unclear)} vary too much to rule them out: more "
+                 "--repetitions may change this advice.")
     return [text]
 
 

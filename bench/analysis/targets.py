@@ -1,6 +1,7 @@
 """The score against libev, and the project's speed targets."""
 
-from collections.abc import Callable, Iterable, Iterator
+import statistics
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from . import estimates, plots
@@ -11,6 +12,7 @@ from .results import Run
 from .timings import median
 
 MILLION = 1_000_000
+STALL_NS = 1e6
 Row = tuple[str, str, str, str]  # What, target, measured, verdict.
 
 
@@ -99,17 +101,27 @@ def _memory(run: Run) -> Iterator[Row]:
     yield _limit("Of the peak, after all end", left, 0.1, "{:.1%}".format)
 
 
-def _longest_stall(run: Run, implementation: str) -> float | None:
-    return max((value for workload in STALL for call in ("arm", "cancel", "idle_pass")
-                if (value := median(run, Case(workload, implementation, MILLION),
-                                    f"worst_{call}_ns")) is not None), default=None)
+def _longest(run: Run, implementation: str, calls: Sequence[str]) -> list[float]:
+    """The longest of those calls in each repetition."""
+    groups = [samples for workload in STALL for call in calls if (
+        samples := run.samples(Case(workload, implementation, MILLION), f"worst_{call}_ns"))]
+    return [max(samples[index] for samples in groups)
+            for index in (estimates.shared(groups) if groups else ())]
+
+
+def _stall(run: Run, what: str, calls: Sequence[str]) -> Row:
+    """One hiccup of the machine sets a worst time, so a verdict takes repetitions that agree."""
+    own, libev = _longest(run, run.default, calls), _longest(run, "libev", calls)
+    what, target, measured, outcome = _limit(
+        what, statistics.median(own) if own else None, STALL_NS, duration,
+        f"; libev {duration(statistics.median(libev))}" if libev else "")
+    is_open = own and (len(own) == 1 or min(own) <= STALL_NS < max(own))
+    return what, target, measured, f"likely {outcome}" if is_open else outcome
 
 
 def _targets(run: Run) -> Table:
-    libev = _longest_stall(run, "libev")
-    stall = _limit("Longest call or idle pass", _longest_stall(run, run.default), 1e6, duration,
-                   f"; libev {duration(libev)}" if libev else "")
-    rows = [*_speed(run), *_memory(run), stall]
+    rows = [*_speed(run), *_memory(run), _stall(run, "Longest arm or cancel", ("arm", "cancel")),
+            _stall(run, "Longest idle pass", ("idle_pass",))]
     if not any(measured for _, _, measured, _ in rows):
         rows = []
     return Table("targets", f"The project's targets for {run.default}, the default strategy",
@@ -138,7 +150,7 @@ def section(run: Run) -> Section:
         "The score is the geometric mean of libev's time over ours in churn, reset, touch and fire "
         "at 1,000, 100,000 and 1,000,000 timers. Above 1 we are faster, here and in the targets. "
         "Scores on fewer than 12 cases do not compare with full ones. A target is \"likely\" met "
-        "or missed when the intervals leave it open." if rows else
+        "or missed when intervals or repetitions leave it open." if rows else
         "There is no score: it needs libev and a strategy on churn, reset, touch or fire, at "
         "1,000, 100,000 or 1,000,000 timers."],
         [Table("score", "Score against libev", rows, numbers), each, _targets(run)],

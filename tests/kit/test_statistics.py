@@ -69,7 +69,7 @@ class Ties(InFolder):
                    for row in rows("replay", {"wheel": 1}, [10])]
         run = self.run_of(rows("replay", {"sorted": 100, "heap": 110}, [10], jitter=0) + erratic)
         self.assertRegex(advice.section(run).paragraphs[0],
-                         r"use -Dtimer=sorted\. The next, heap, takes 1\.10x")
+                         r"use -Dtimer=sorted\. The next, heap, takes 1\.10x.* wheel vary too much")
 
     def test_a_case_given_up_once_has_no_time(self):
         run = self.run_of(rows("churn", {"list": 5}, [10]) + absent("churn/list/10", "skipped: x"))
@@ -148,9 +148,24 @@ class Verdicts(InFolder):
         counters = {"handle_bytes": 8, "resident_bytes_per_timer": 70,
                     "resident_churned_bytes_per_timer": 108, "resident_ended_bytes_per_timer": 13}
         run = self.run_of([row | counters for row in rows("resident", {"wheel": 1}, [1_000_000])])
-        found = table([targets.section(run)], "targets")[-4:-1]
+        found = table([targets.section(run)], "targets")[-5:-2]
         self.assertEqual(list(found["verdict"]), ["met", "missed", "met"])
         self.assertEqual(found["measured"].iloc[2], "5.0%")
+
+    def stalls(self, arm_ns):
+        run = self.run_of([
+            row | {"worst_arm_ns": arm_ns[row["repetition_index"]], "worst_cancel_ns": 10,
+                   "worst_idle_pass_ns": 2e6 if "wheel" in row["name"] else 3e4}
+            for row in rows("stall-equal", {"wheel": 1, "libev": 1}, [1_000_000], len(arm_ns))])
+        return table([targets.section(run)], "targets")[-2:]
+
+    def test_one_hiccup_does_not_decide_a_stall(self):
+        for arm_ns, verdict in (([4e6], "likely missed"), ([4e6, 1e5, 1e5], "likely met"),
+                                ([1e5] * 3, "met"), ([4e6] * 3, "missed")):
+            self.assertEqual(self.stalls(arm_ns)["verdict"].iloc[0], verdict)
+
+    def test_a_long_call_of_libevs_does_not_hide_our_long_pass(self):
+        self.assertEqual(self.stalls([8e6] * 3)["measured"].iloc[1], "2.00 ms; libev 30.0 us")
 
     def test_advice_follows_the_data_and_admits_the_loss(self):
         run = self.run_of(rows("churn", {"heap": 50, "wheel": lambda n: 25 if n == 10 else 150},
