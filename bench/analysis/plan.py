@@ -4,9 +4,9 @@ import argparse
 from dataclasses import dataclass, replace
 
 from . import Refusal
-from .catalogue import (CLASSIC, CORE, HOLD, LATENESS, PATTERN, PROBES, PURGATORY, REPLAY,
-                        SCORE_SIZES, SCORE_WORKLOADS, STALL, STRATEGIES, TAIL, TWIN, WORKLOADS,
-                        Case)
+from .catalogue import (CLASSIC, CORE, HOLD, LATENESS, PATTERN, PEER_PACKAGES, PROBES, PURGATORY,
+                        REPLAY, SCORE_SIZES, SCORE_WORKLOADS, STALL, STRATEGIES, TAIL, TWIN,
+                        WORKLOADS, Case)
 from .options import KNOBS, flag, unknown_name
 from .program import Program
 
@@ -22,11 +22,13 @@ class Scope:
     sizes: tuple[int, ...]
     max_seconds: float
     repetitions: int
+    peer_seconds: float | None = None  # A tighter limit for the peers.
 
 
 @dataclass(frozen=True)
 class Preset:
     effort: float
+    score_effort: float  # For the workloads that the score rests on.
     # A case that is expected to take longer than the first runs FEW times; than the second, once.
     short_seconds: float
     long_seconds: float
@@ -36,8 +38,9 @@ class Preset:
 # With two repetitions an interval is twelve standard errors wide on each side, and says nothing.
 FEW = 3
 PROBE_EFFORT = 0.6  # Enough passes for a p99.9.
-FULL = Preset(effort=0.3, short_seconds=0.1, long_seconds=1, scopes=(
-    Scope(("churn",), DECADES, 60, 5),  # The one that follows every structure up to a million.
+FULL = Preset(effort=0.2, score_effort=0.3, short_seconds=0.1, long_seconds=0.5, scopes=(
+    # The one that follows our slow structures up to a million: time is not saved on a loss.
+    Scope(("churn",), DECADES, 60, 5, peer_seconds=10),
     Scope(("nearest",), DECADES, 30, 5),
     Scope(("reset", "touch", "fire"), DECADES, 10, 5),
     Scope(("churn-nopass",), DECADES[:5], 10, 5),
@@ -45,9 +48,9 @@ FULL = Preset(effort=0.3, short_seconds=0.1, long_seconds=1, scopes=(
     Scope((*HOLD, "updown", "burst", *PURGATORY, *PATTERN, *TAIL), (100, 1_000, 10_000), 0.3, FEW),
     Scope(("memory",), (1_000, 100_000), 1, 1),
     Scope(("resident",), (1_000_000,), 6, 1),
-    Scope(STALL, (1_000_000,), 3, 1),
+    Scope(STALL, (1_000_000,), 3, FEW),
     Scope(LATENESS, (100,), 2, 1)))
-QUICK = Preset(effort=0.15, short_seconds=0.05, long_seconds=0.2, scopes=(
+QUICK = Preset(effort=0.15, score_effort=0.15, short_seconds=0.05, long_seconds=0.2, scopes=(
     Scope(CORE, DECADES[:6], 2, 5),
     Scope(("churn-nopass",), (100, 1_000, 10_000), 8, FEW),
     Scope(("cron", "sockets"), (1, 100), 1, FEW)))
@@ -92,17 +95,17 @@ def _scope(options: argparse.Namespace, workload: str) -> Scope:
         scope = replace(CHOSEN, sizes=usual.sizes) if workload in PROBES else CHOSEN
     sizes = set(options.sizes or scope.sizes)
     sizes = sizes | {0} if workload in CONTROLLED else sizes - {0} or {0}
-    return replace(scope, sizes=tuple(sorted(sizes)), max_seconds=(
-        scope.max_seconds if options.max_seconds is None else options.max_seconds))
+    if options.max_seconds is not None:
+        scope = replace(scope, max_seconds=options.max_seconds, peer_seconds=None)
+    return replace(scope, sizes=tuple(sorted(sizes)))
 
 
 def _repetitions(case: Case, seconds: float, preset: Preset, scope: Scope, default: str) -> int:
     if seconds <= preset.short_seconds or case.workload == REPLAY and seconds <= 10:
         return scope.repetitions
-    # However long they take, the score needs an interval.
-    scored = (case.workload in SCORE_WORKLOADS and case.n in SCORE_SIZES
-              and case.implementation in (default, "libev"))
-    if seconds <= preset.long_seconds or scored:
+    # However long they take, the score needs an interval, and a stall a second opinion.
+    scored = case.workload in SCORE_WORKLOADS and case.n in SCORE_SIZES or case.workload in STALL
+    if seconds <= preset.long_seconds or scored and case.implementation in (default, "libev"):
         return min(FEW, scope.repetitions)
     return int(case.implementation != TWIN)
 
@@ -125,23 +128,31 @@ def make(options: argparse.Namespace, program: Program, listing: list[list[str]]
     batches = []
     for workload in workloads:
         scope = _scope(options, workload)
-        effort = PROBE_EFFORT if workload in PROBES else preset.effort
-        flags = [*common, f"--effort={effort}", f"--max-seconds={scope.max_seconds}"]
+        effort = (PROBE_EFFORT if workload in PROBES else
+                  preset.score_effort if workload in SCORE_WORKLOADS else preset.effort)
+        flags = [*common, f"--effort={effort}"]
         if workload == REPLAY:
             flags.append(f"--trace={options.trace}")
-        cases = []
+        limit = f"--max-seconds={scope.max_seconds}"
+        cases, slow_peers = [], []
         for name, seconds, reason in program.ask([
-                *flags, "--plan", f"--workloads={workload}",
+                *flags, limit, "--plan", f"--workloads={workload}",
                 f"--sizes={','.join(map(str, scope.sizes))}"]):
             case = Case.parse(name)
             if case.implementation == TWIN and (reason or workload in PROBES):
+                continue
+            if case.implementation in PEER_PACKAGES and not reason and (
+                    scope.peer_seconds and float(seconds) > scope.peer_seconds):
+                slow_peers.append(Planned(case, 0, 1))
                 continue
             # A case that cannot run is asked for once, so that its reason is among the results.
             cases.append(Planned(case, 0, 1) if reason else Planned(
                 case, float(seconds),
                 options.repetitions or _repetitions(case, float(seconds), preset, scope, default)))
         if cases:
-            batches.append(Batch(flags, [planned for planned in cases if planned.repetitions]))
+            batches.append(Batch([*flags, limit], [each for each in cases if each.repetitions]))
+        if slow_peers:
+            batches.append(Batch([*flags, f"--max-seconds={scope.peer_seconds}"], slow_peers))
     if not batches:
         raise Refusal("these flags select no case: a probe has none at n = 0")
     return batches
