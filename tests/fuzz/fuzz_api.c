@@ -1,4 +1,4 @@
-/* Turns bytes into a script, and plays it on the model and under every strategy. */
+/* Turns bytes into a script, and plays it on the model and on the library. */
 #include "helpers.h"
 #include "play.h"
 
@@ -49,6 +49,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         steps[i] = decodeStep(data + i * STEP_BYTES, &timersLeft);
 
     Conditions conditions = allStrategies(size % 2 ? ONLY_CREATION_GETS_MEMORY : NO_SHORTAGE);
+    /* Only these two change their ways with size, and the lists would take most of the time. */
+    if (MOST_TIMERS_ARMED - timersLeft > 300)
+        conditions = (Conditions){{"heap", "wheel"}, conditions.shortage};
     Transcript expected = playOnModel(&script);
     playOnLibrary(&script, &expected, &conditions, &(Progress){.stop = stop});
     free(expected.lines);

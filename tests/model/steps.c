@@ -40,6 +40,12 @@ static int onTimer(aeEventLoop *loop, long long id, void *data) {
     return result;
 }
 
+/* Two of each kind, so that a timer cannot get by with the functions of its record's last user. */
+static int onOddTimer(aeEventLoop *loop, long long id, void *data) {
+    if (((PlayedTimer *)data)->number % 2 == 0) failPlay(current, "the wrong callback runs");
+    return onTimer(loop, id, data);
+}
+
 static void useClosingLoop(Player *player, const PlayedTimer *timer) {
     const LoopApi *api = player->api;
     if (errorOf(api->createAt(player->loop, 0, onTimer, NULL, NULL)) != ECANCELED ||
@@ -64,6 +70,11 @@ static void onFinalize(aeEventLoop *loop, void *data) {
         useClosingLoop(player, timer);
     else if (timer->flags & SCRIPTED)
         runBody(player, timer);
+}
+
+static void onOddFinalize(aeEventLoop *loop, void *data) {
+    if (((PlayedTimer *)data)->number % 2 == 0) failPlay(current, "the wrong finalizer runs");
+    onFinalize(loop, data);
 }
 
 /* With no deadline, no finalizer and no ready descriptor, a pass would rightly never return. */
@@ -123,13 +134,15 @@ static long long spreadTime(const Player *player, const Step *step, int index) {
 static void create(Player *player, const Step *step, long long time, int variable) {
     PlayedTimer *timer = &player->timers[player->timerCount];
     *timer = (PlayedTimer){.number = player->timerCount, .flags = step->flags};
-    aeEventFinalizerProc *finalizer = step->flags & WITH_FINALIZER ? onFinalize : NULL;
+    aeTimeProc *proc = timer->number % 2 ? onOddTimer : onTimer;
+    aeEventFinalizerProc *finalizer = timer->number % 2 ? onOddFinalize : onFinalize;
+    if (!(step->flags & WITH_FINALIZER)) finalizer = NULL;
     player->ledger.exhausted = false;
     for (;;) {
         long long refusals = player->ledger.refusals;
         timer->id = (step->timing == MILLISECONDS
                          ? player->api->createAfter
-                         : player->api->createAt)(player->loop, time, onTimer, timer, finalizer);
+                         : player->api->createAt)(player->loop, time, proc, timer, finalizer);
         if (timer->id >= 0) break;
         if (errorOf(timer->id) != ENOMEM || player->ledger.refusals == refusals)
             failPlay(player, "creating a timer failed, though no memory was refused");

@@ -71,7 +71,8 @@ static double liveAndFire(int strategy, long long count) {
 START_TEST(memoryIsInProportion) {
     long long count = isFullSize() ? 10000000 : 200000;
     double amongFewer = liveAndFire(_i, count / 10);
-    ck_assert_double_le(liveAndFire(_i, count), 1.05 * amongFewer);
+    /* An array that doubles is between half full and full. */
+    ck_assert_double_le(liveAndFire(_i, count), 1.25 * amongFewer);
 }
 END_TEST
 
