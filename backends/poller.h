@@ -34,7 +34,7 @@ void aePollerRemove(aePoller *poller, int fd, int watched, int removed);
  * any positive number says that some are ready, and the next call reports them again. */
 int aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready);
 
-/* The descriptor that another loop can watch, or -1. */
+/* The descriptor that another loop can watch, or -1 with ENOTSUP. */
 int aePollerDescriptor(aePoller *poller);
 /* Makes that descriptor reflect every registration, before another loop sleeps on it. */
 int aePollerFlush(aePoller *poller);

@@ -1,5 +1,6 @@
-/* Creating and deleting a loop, and its settings. */
+/* Creating and deleting a loop, and the calls that only set or report its state. */
 #include "loop.h"
+#include "strategies.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,8 @@ static const char *trustedVariable(const char *name) {
 }
 
 /* The caller's struct may come from an older or a newer header. Fields that it lacks take their
- * defaults; fields that we lack must be unset, since we could not honour them. */
+ * defaults; fields that we lack must be unset, since we could not honour them. So the struct
+ * must always end in a long long: a later field could hide in any padding at its end. */
 static bool readOptions(const aeLoopOptions *given, aeLoopOptions *options) {
     *options = (aeLoopOptions)AE_LOOP_OPTIONS_INIT;
     if (!given) return true;

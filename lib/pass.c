@@ -57,27 +57,36 @@ static int waitForEvents(aeEventLoop *loop, int flags) {
     return count < 0 && errno == EINTR ? 0 : count;
 }
 
+/* The steps are numbered as in docs/design.md. */
 int aeProcessEvents(aeEventLoop *loop, int flags) {
+    /* 1. Nothing is asked for. */
     if (!(flags & AE_ALL_EVENTS)) return 0;
     loop->passes++;
     int processed = 0;
 
+    /* 2. Is there anything to wait for? */
     bool maySleepForTimers = flags & AE_TIME_EVENTS && !(flags & AE_DONT_WAIT);
     if (loop->files.registered > 0 || maySleepForTimers) {
+        /* 3. What this hook changes counts in the next step. */
         if (flags & AE_CALL_BEFORE_SLEEP && loop->beforeSleep) loop->beforeSleep(loop);
 
+        /* 4. The poll. */
         int ready = waitForEvents(loop, flags);
         int pollError = ready < 0 ? errno : 0;
         unsigned long long readyVersion = loop->files.readyVersion;
 
-        /* Even after a failed poll: programs take a lock here that the other hook let go. */
+        /* 5. Even after a failed poll: programs take a lock here that the other hook let go. */
         if (flags & AE_CALL_AFTER_SLEEP && loop->afterSleep) loop->afterSleep(loop);
         if (ready < 0) return aeFail(pollError);
 
+        /* 6. Ready descriptors. */
         if (flags & AE_FILE_EVENTS) processed += aeRunFileHandlers(loop, ready, readyVersion);
     }
 
+    /* 7. Due timers, then finalizers. */
     if (flags & AE_TIME_EVENTS) processed += aeRunTimerPhase(loop);
+
+    /* 8. The count of both. */
     return processed;
 }
 
@@ -97,8 +106,7 @@ void aeStop(aeEventLoop *loop) {
 /* ---- The sleep of a loop that is embedded in another ---- */
 
 int aeGetPollerFd(aeEventLoop *loop) {
-    int fd = aePollerDescriptor(loop->files.poller);
-    return fd < 0 ? aeFail(ENOTSUP) : fd;
+    return aePollerDescriptor(loop->files.poller);
 }
 
 long long aeGetSleepDeadline(aeEventLoop *loop) {

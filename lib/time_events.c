@@ -1,3 +1,4 @@
+/* The life of a timer: the calls that start, move and end it, and the phase that runs it. */
 #include "loop.h"
 
 /* A stamp's tag is the timer's state, and whether it has a finalizer. */
@@ -298,6 +299,7 @@ int aeRunTimerPhase(aeEventLoop *loop) {
     for (; timers->due.link.next != &timers->due; fired++)
         fire(loop, timers->due.link.next);
     runFinalizers(loop);
+    aeStoreSettle(&timers->store);
     aeStoreTick(&timers->store);
     return fired;
 }
@@ -315,8 +317,7 @@ void aeEndAllTimers(aeEventLoop *loop) {
 bool aeCheckTimers(aeEventLoop *loop) {
     aeTimers *timers = &loop->timers;
     aeTimerStore *store = &timers->store;
-    /* Nothing is settled here, or tests that check after each step would never see a change wait.
-     */
+    /* It settles nothing, or tests that check at each step would never see a change wait. */
     size_t held = store->slab.taken - timers->ended - timers->running;
     for (aeTimerEntry *entry = timers->due.link.next; entry != &timers->due;
          entry = entry->link.next) {

@@ -1,7 +1,6 @@
 #include "timer_store.h"
 
 #include <errno.h>
-#include <string.h>
 
 enum {
     FIRST_RESERVE = 16,
@@ -11,24 +10,6 @@ enum {
     PAGES_PER_TICK = 16,
     SLOTS_PER_TICK = PAGES_PER_TICK * AE_PAGE_SLOTS
 };
-
-static const aeTimerStrategy *const strategies[] = {
-    &aeTimerList,  &aeTimerSorted, &aeTimerSkiplist, &aeTimerHeap, &aeTimerWheel,
-#ifdef AE_EXTRA_TIMER
-    &aeTimerExtra,
-#endif
-};
-
-const aeTimerStrategy *aeStrategyAt(int index) {
-    return (size_t)index < sizeof strategies / sizeof strategies[0] ? strategies[index] : NULL;
-}
-
-const aeTimerStrategy *aeStrategyNamed(const char *name) {
-    int index = 0;
-    while (aeStrategyAt(index) && strcmp(aeStrategyAt(index)->name, name) != 0)
-        index++;
-    return aeStrategyAt(index);
-}
 
 bool aeStoreInit(aeTimerStore *store, const aeTimerStrategy *strategy, aeMemory *memory,
                  long long nowNs) {
@@ -64,6 +45,14 @@ bool aeStoreGrow(aeTimerStore *store) {
     return reserve(store, store->reserved ? store->reserved + step : FIRST_RESERVE);
 }
 
+static bool changesOwner(const aeChange *change) {
+    return change->action != NULL;
+}
+
+static bool isRemoval(const aeChange *change) {
+    return changesOwner(change) && !change->newAction.proc;
+}
+
 void aeStoreApplyChanges(aeTimerStore *store) {
     if (store->parkedStamp) aeStoreQueueParked(store);
     void (*move)(void *, aeTimerEntry *) = store->strategy->move;
@@ -71,12 +60,12 @@ void aeStoreApplyChanges(aeTimerStore *store) {
     uint64_t sequence = store->nextSequence;
     for (const aeChange *next = store->changes, *end = store->changesEnd; next < end; next++) {
         aeTimerEntry *entry = next->entry;
-        if (next->action && !next->newAction.proc) {
+        if (isRemoval(next)) {
             store->strategy->remove(state, entry);
             aeSlabReturn(&store->slab, entry, *aeSlabRecord(&store->slab, entry->slot).stamp);
             continue;
         }
-        if (next->action) *next->action = next->newAction;
+        if (changesOwner(next)) *next->action = next->newAction;
         entry->deadline = next->deadline;
         entry->sequence = sequence++;
         move(state, entry);
@@ -95,7 +84,6 @@ void aeStoreShrink(aeTimerStore *store) {
         store->surplusTicks++;
         return;
     }
-    aeStoreSettle(store);
     reserve(store, store->reserved - atMost(aeSurplusReserve(store), SLOTS_PER_TICK));
     aeSlabReleasePages(&store->slab, atMost(aeSurplusPages(&store->slab), PAGES_PER_TICK));
 }

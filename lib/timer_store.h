@@ -35,10 +35,6 @@ typedef struct aeTimerStore {
     aeChange changes[AE_QUEUED_CHANGES + 1];
 } aeTimerStore;
 
-/* The strategies of this build, from index 0; NULL past the last, or for an unknown name. */
-const aeTimerStrategy *aeStrategyAt(int index);
-const aeTimerStrategy *aeStrategyNamed(const char *name);
-
 /* `store` starts zeroed, and must not move. */
 bool aeStoreInit(aeTimerStore *store, const aeTimerStrategy *strategy, aeMemory *memory,
                  long long nowNs);
@@ -147,7 +143,8 @@ static inline bool aeStoreHasSurplus(const aeTimerStore *store) {
     return aeSurplusPages(&store->slab) || aeSurplusReserve(store);
 }
 
-/* Call it now and then. Gives back a bounded part of a surplus that has lasted. */
+/* Call it now and then, on a settled store. Gives back a bounded part of a surplus that has lasted.
+ */
 static inline void aeStoreTick(aeTimerStore *store) {
     if (aeStoreHasSurplus(store))
         aeStoreShrink(store);

@@ -4,7 +4,7 @@
  * Cost       nearest: O(1). insert, remove, move, and collect for each entry due: O(log N) at
  *            worst, and about O(1) for a random entry and deadline. reserve: O(1) amortised, and
  *            O(N) when the array is copied.
- * Bytes      32 for each entry, and 16 to 32 in the array.
+ * Bytes      32 for each entry, and 16 to 32 in the array; up to 64 before it shrinks.
  * Worst at   Firing among a million timers, or many equal deadlines: each removal sinks a cell
  *            through every level, and a tie has to fetch both entries' sequences. */
 #include "strategy.h"
@@ -81,6 +81,7 @@ static inline size_t earlierOf(const Cell *cells, size_t a, size_t b) {
 }
 
 static inline size_t earliestSibling(const Cell *cells, size_t first, size_t end) {
+    _Static_assert(ARITY == 4, "the tournament has four players");
     /* A tournament compiles to conditional moves, where a scan mispredicts at every level. */
     if (first + ARITY <= end)
         return earlierOf(cells, earlierOf(cells, first, first + 1),
@@ -103,7 +104,7 @@ static inline void siftDown(const Heap *heap, size_t hole, Cell cell) {
 }
 
 /* Fills a hole anywhere: the cell may belong above it as well as below. */
-static inline void settle(const Heap *heap, size_t hole, Cell cell) {
+static inline void fill(const Heap *heap, size_t hole, Cell cell) {
     if (hole > ROOT && precedes(cell, heap->cells[parentOf(hole)]))
         siftUp(heap->cells, hole, cell);
     else
@@ -118,11 +119,11 @@ static void insert(void *self, aeTimerEntry *entry) {
 static void removeEntry(void *self, aeTimerEntry *entry) {
     Heap *heap = self;
     size_t hole = entry->link.words[0];
-    if (hole != --heap->end) settle(heap, hole, heap->cells[heap->end]);
+    if (hole != --heap->end) fill(heap, hole, heap->cells[heap->end]);
 }
 
 static void move(void *self, aeTimerEntry *entry) {
-    settle(self, entry->link.words[0], (Cell){entry->deadline, entry});
+    fill(self, entry->link.words[0], (Cell){entry->deadline, entry});
 }
 
 static aeTimerNearest nearest(void *self) {

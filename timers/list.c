@@ -1,6 +1,7 @@
 /* list: the unsorted doubly linked list of Redis's ae, and the baseline of every comparison.
  *
- * Invariant  None but the links. New entries go to the front, and no minimum is cached.
+ * Invariant  None but the links. An insert goes to the front, a move stays in place, and no
+ *            minimum is cached.
  * Cost       insert, remove, move: O(1). nearest: O(N). collect: O(N), plus sorting what is due.
  *            Amortised and worst case are the same.
  * Bytes      40 for each entry.

@@ -1,5 +1,5 @@
-timer_sources = files('due_batch.c', 'heap.c', 'list.c', 'skiplist.c', 'sorted.c', 'wheel.c',
-  'wheel_buckets.c')
+timer_sources = files('due_batch.c', 'heap.c', 'list.c', 'skiplist.c', 'sorted.c',
+  'strategies.c', 'wheel.c', 'wheel_buckets.c')
 timer_args = ['-DAE_DEFAULT_TIMER="@0@"'.format(get_option('timer'))]
 
 if get_option('extra_timer') != ''

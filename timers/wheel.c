@@ -16,7 +16,7 @@
  * Cost       insert, remove, move, nearest: O(1). collect: O(1) amortised, since an entry sinks
  *            through at most 13 levels for each time that it is armed, plus sorting what is due.
  *            At worst O(N), if a crowded bucket's floor comes before its slices are done.
- * Bytes      32 for each entry, 4.6 in the buckets, and up to 66 KB for each loop.
+ * Bytes      32 for each entry, 4.6 in the buckets, and 29 to 78 KB for each loop.
  * Worst at   Tens of timers that all fire, a few in each pass: each takes a bucket of its own. */
 #include "due_batch.h"
 #include "wheel_buckets.h"

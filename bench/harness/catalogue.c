@@ -118,7 +118,10 @@ static Plan planSteady(const Workload *workload, double n) {
     operationsInTimeout = fmax(1, round(operationsInTimeout));
     uint32_t batch = batchUpTo(fmin(n, operationsInTimeout / 4));
     double turnsInTimeout = operationsInTimeout / batch;
-    Plan plan = planTurns(n, batch, (TIMEOUT_NS + SKEW_NS) / turnsInTimeout, turnsInTimeout,
+    /* Timers that start with one deadline come round in step for a while, which spares a lazy
+     * structure some of its work: about 5% of the wheel's in the second T, and 1% in the fourth. */
+    double warmUp = (workload->variant == OPERATION_TOUCH ? 3 : 1) * turnsInTimeout;
+    Plan plan = planTurns(n, batch, (TIMEOUT_NS + SKEW_NS) / turnsInTimeout, warmUp,
                           fmax(turnsInTimeout, turnsWorthTiming(workload, n, batch)));
     if (workload->traits & TRAIT_NO_PASSES) plan.passes = 0;
     return plan;

@@ -78,6 +78,6 @@ extern const size_t workloadCount;
 
 /* What runs at this size: with no timers, most workloads come down to an empty pass. */
 const Workload *workloadAtSize(const Workload *workload, uint32_t n);
-Plan planWorkload(const Workload *workload, uint32_t n);
+Plan planWorkload(const Workload *workload, uint32_t size);
 
 #endif

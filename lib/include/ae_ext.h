@@ -31,13 +31,13 @@ typedef struct aeAllocator {
 typedef struct aeLoopOptions {
     size_t size;                  /* Lets later releases add fields at the end. */
     const char *timer;            /* A strategy's name. It wins over AE_TIMER. */
+    const aeAllocator *allocator; /* Copied. Default: the C library's memory. */
     int virtualClock;             /* Start at 0, and jump to deadlines instead of sleeping. */
     long long sleepGranularity;   /* Sleeps round up to a multiple of this. Default: 1 ms. */
-    const aeAllocator *allocator; /* Copied. Default: the C library's memory. */
 } aeLoopOptions;
 
 #define AE_LOOP_OPTIONS_INIT                                                                       \
-    { sizeof(aeLoopOptions), NULL, 0, 0, NULL }
+    { sizeof(aeLoopOptions), NULL, NULL, 0, 0 }
 
 /* `options` may be NULL. EINVAL: an unknown strategy, or another option that makes no sense. */
 aeEventLoop *aeCreateEventLoopWith(int setsize, const aeLoopOptions *options);

@@ -10,7 +10,7 @@ contract_programs = {
   'contract': {
     'sources': files('clock.c', 'counters.c', 'deadlines.c', 'dispatch.c', 'embedding.c',
       'finalizers.c', 'ids.c', 'memory.c', 'nesting.c', 'options.c', 'order.c', 'pass.c',
-      'registration.c', 'reset.c', 'wait.c', 'waker.c'),
+      'registration.c', 'same_ids.c', 'reset.c', 'wait.c', 'waker.c'),
   },
   # Not on the doubles: their own shared table is all that ThreadSanitizer would report on.
   'threads': {'sources': files('threads.c'), 'suites': ['threads'], 'pollers': native_pollers},

@@ -86,15 +86,15 @@ TEST(optionsThatMakeNoSenseAreInvalid, VIRTUAL | ONCE) {
 typedef struct FirstOptions {
     size_t size;
     const char *timer;
+    const aeAllocator *allocator;
     int virtualClock;
     long long sleepGranularity;
-    const aeAllocator *allocator;
 } FirstOptions;
 
 TEST(theOptionsOfTheFirstReleaseWork, VIRTUAL) {
     /* On the heap, where a read past the end is caught. */
     FirstOptions *options = malloc(sizeof *options);
-    *options = (FirstOptions){sizeof *options, caseOptions().timer, 1, 0, NULL};
+    *options = (FirstOptions){sizeof *options, caseOptions().timer, NULL, 1, 0};
     replaceLoop(SET_SIZE, (const void *)options);
     free(options);
     ck_assert_str_eq(aeGetTimerName(loop), caseOptions().timer);
@@ -105,7 +105,6 @@ TEST(fieldsBeyondTheGivenSizeTakeTheirDefaults, SIMULATED) {
     aeLoopOptions options = caseOptions();
     options.size = offsetof(aeLoopOptions, sleepGranularity);
     options.sleepGranularity = SECOND;
-    options.allocator = &(aeAllocator){0};
     replaceLoop(SET_SIZE, &options);
     arm('A', 1);
     pass();
