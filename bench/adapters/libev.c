@@ -20,7 +20,13 @@ ALWAYS_INLINE void start(ev_timer *watcher, Delay delay) {
 static void onTimeout(struct ev_loop *eventLoop, ev_timer *watcher, int events) {
     (void)eventLoop, (void)events;
     Delay next = onTimer((uint32_t)(watcher - timers));
-    if (next.ns) start(watcher, next);
+    if (!ev_is_active(watcher)) {
+        if (next.ns) start(watcher, next);
+        return;
+    }
+    /* It repeats, but from its old deadline rather than from now. */
+    watcher->repeat = inSeconds(next);
+    ev_timer_again(loop, watcher);
 }
 
 static void onIo(struct ev_loop *eventLoop, ev_io *watcher, int events) {
@@ -76,13 +82,13 @@ ALWAYS_INLINE void timerCancel(uint32_t timer) {
     ev_timer_stop(loop, &timers[timer]);
 }
 
-/* `repeat` may change at any time. Left set, it would have libev re-arm the timer once in vain
- * before the callback gives it its real deadline. */
+/* For the time-out, `repeat` stays set, as the manual has it. After any other delay it would have
+ * libev re-arm the timer once in vain before the callback gives it its real deadline. */
 ALWAYS_INLINE void timerMove(uint32_t timer, Delay delay) {
     ev_timer *watcher = &timers[timer];
     watcher->repeat = inSeconds(delay);
     ev_timer_again(loop, watcher);
-    watcher->repeat = 0;
+    if (delay.preset != 0) watcher->repeat = 0;
 }
 
 static void *reallocate(void *block, long size) {
