@@ -14,6 +14,10 @@ if not check_dep.found()
   subdir_done()
 endif
 
+simulated_sleep_dep = declare_dependency(sources: files('simulated_sleep.c'),
+  link_args: '-Wl,--wrap=' + ',--wrap='.join(
+    ['aeAdvanceClock', 'aeCreateEventLoopWith', 'aeDeleteEventLoop', 'aePollerWait',
+      'clock_gettime']))
 model_test_deps = [model_dep, test_main_dep, library_with[poller]]
 # Sanitizers make the large scripts several times slower, so they get a share of the seeds.
 stride = get_option('b_sanitize') == 'none' ? 1 : 3
@@ -22,11 +26,9 @@ test('model',
     c_args: '-DSEED_STRIDE=@0@'.format(stride), dependencies: model_test_deps),
   suite: 'model', kwargs: tap_test)
 test('model-sleeping',
-  executable('test-model-sleeping', 'test_model.c', 'simulated_sleep.c',
+  executable('test-model-sleeping', 'test_model.c',
     c_args: '-DSEED_STRIDE=@0@'.format(2 * stride + 1),
-    link_args: '-Wl,--wrap=' + ',--wrap='.join(
-      ['aeAdvanceClock', 'aeCreateEventLoopWith', 'aePollerWait', 'clock_gettime']),
-    dependencies: model_test_deps),
+    dependencies: [model_test_deps, simulated_sleep_dep]),
   suite: 'model', kwargs: tap_test)
 test('checkers', executable('test-checkers', 'test_checkers.c', dependencies: model_test_deps),
   suite: 'model', kwargs: tap_test)

@@ -10,6 +10,7 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names.
 aeEventLoop *__real_aeCreateEventLoopWith(int setsize, const aeLoopOptions *options);
+void __real_aeDeleteEventLoop(aeEventLoop *loop);
 int __real_aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready);
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
 
@@ -23,6 +24,12 @@ aeEventLoop *__wrap_aeCreateEventLoopWith(int setsize, const aeLoopOptions *opti
     isSimulating = true;
     nowNs = 0;
     return __real_aeCreateEventLoopWith(setsize, &changed);
+}
+
+/* libcheck reads the clock too, and wants the true one after a test. */
+void __wrap_aeDeleteEventLoop(aeEventLoop *loop) {
+    __real_aeDeleteEventLoop(loop);
+    isSimulating = false;
 }
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {

@@ -8,6 +8,10 @@ foreach name : ['memory', 'population', 'soak']
     suite: 'stress', kwargs: tap_test)
 endforeach
 
+test('crowds', executable('test-crowds', 'test_crowds.c',
+    dependencies: [stress_dep, simulated_sleep_dep, library_with[poller]]),
+  suite: 'stress', kwargs: tap_test)
+
 test('ids', executable('test-ids', 'test_ids.c', core_sources, poller_sources,
     c_args: timer_args + '-DAE_GENERATION_LIMIT=7', dependencies: stress_dep),
   suite: 'stress', kwargs: tap_test)
