@@ -84,7 +84,8 @@ static void recordOutcome(Case *self) {
     /* Folded to 48 bits, which a counter's double holds exactly. */
     uint64_t checksum = (trial.checksum ^ (trial.checksum << 16)) >> 16;
     runnerSetCounter("checksum", (double)checksum);
-    self->outcome = (Outcome){true, checksum, trial.fired, trial.passes};
+    long long comparablePasses = trial.workload->kind == KIND_NEAREST ? 0 : trial.passes;
+    self->outcome = (Outcome){true, checksum, trial.fired, comparablePasses};
     for (size_t i = 0; i < implementationCount; i++)
         if (self->row->cases[i].outcome.known) compareOutcomes(self, &self->row->cases[i]);
 }
@@ -105,7 +106,8 @@ static long long runCase(void *data, const char **problem) {
         *problem = self->obstacle[0] ? self->obstacle : "skipped: interrupted";
         return 0;
     }
-    trialBegin(self->name, self->row->workload, self->row->n, self->implementation->strategy);
+    trialBegin(self->name, self->row->workload, self->row->n, self->implementation->strategy,
+               planCase(self->row->workload, self->implementation, self->row->n));
     alarm(secondsUntilGivingUp());
     runTrial(self->implementation);
     alarm(0);

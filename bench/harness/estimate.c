@@ -33,9 +33,20 @@ static double unorderedOperations(const Workload *workload, const Plan *plan, do
     return plan->operations - n;
 }
 
+Plan planCase(const Workload *workload, const Implementation *implementation, uint32_t n) {
+    /* The few passes that a scan of a million allows would take the others only microseconds, and
+     * the timing's own cost would pass for growth. A pass of `nearest` changes no state. */
+    bool needsManyPasses = workload->kind == KIND_NEAREST && costsOf(implementation)->passWalk == 0;
+    if (!needsManyPasses) return planWorkload(workload, n);
+    Plan plan = planWorkload(workload, 0);
+    plan.operations = planWorkload(workload, n).operations;
+    return plan;
+}
+
 double estimateSeconds(const Workload *workload, const Implementation *implementation, uint32_t n) {
     const Costs *costs = costsOf(implementation);
-    Plan plan = workload->kind == KIND_REPLAY ? replayPlan() : planWorkload(workload, n);
+    Plan plan =
+        workload->kind == KIND_REPLAY ? replayPlan() : planCase(workload, implementation, n);
     double cacheFactor = 1 + fmin(10, sqrt(n / 5e3));
     double walkNs = n * fmin(170, 3 + n / 1e3);
     double ns =

@@ -26,13 +26,14 @@ static void useWorkloadClock(void) {
     clockSetMode(trialHas(TRAIT_CLASSIC) ? CLOCK_MODE_HARNESS_AT_REAL_COST : CLOCK_MODE_HARNESS);
 }
 
-void trialBegin(const char *name, const Workload *workload, uint32_t n, const char *strategy) {
+void trialBegin(const char *name, const Workload *workload, uint32_t n, const char *strategy,
+                Plan plan) {
     /* Earlier cases must leave this one no resident pages to reuse. */
     malloc_trim(0);
     trial = (Trial){.random = randomSeeded(settings.seed),
                     .n = n,
                     .timerCount = n,
-                    .plan = planWorkload(workload, n),
+                    .plan = plan,
                     .name = name,
                     .workload = workload,
                     .strategy = strategy,

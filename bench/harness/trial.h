@@ -56,7 +56,8 @@ extern Trial trial;
 /* Once set, the workload's loops end early and its result is void. Signal handlers set it. */
 extern volatile sig_atomic_t trialStopped;
 
-void trialBegin(const char *name, const Workload *workload, uint32_t n, const char *strategy);
+void trialBegin(const char *name, const Workload *workload, uint32_t n, const char *strategy,
+                Plan plan);
 void trialEnd(void);
 /* Stops the trial. The first problem stands. It starts with skipped:, unsupported: or failed:. */
 __attribute__((format(printf, 1, 2))) void trialProblem(const char *format, ...);
