@@ -14,6 +14,7 @@
 
 struct aePoller {
     int descriptor;
+    pid_t owner;
     int setsize;
     struct kevent *events;
     int *placeInReady; /* By descriptor. Never cleared: an entry counts if `ready` agrees. */
@@ -38,6 +39,7 @@ aePoller *aePollerCreate(aeMemory *memory, int setsize) {
     poller->memory = memory;
     /* No child inherits a queue, so a fork before the fcntl leaks nothing. */
     poller->descriptor = kqueue();
+    poller->owner = getpid();
     if (poller->descriptor < 0 || fcntl(poller->descriptor, F_SETFD, FD_CLOEXEC) < 0 ||
         aePollerResize(poller, setsize) < 0) {
         aePollerDelete(poller);
@@ -48,15 +50,16 @@ aePoller *aePollerCreate(aeMemory *memory, int setsize) {
 
 void aePollerDelete(aePoller *poller) {
     int savedErrno = errno;
-    if (poller->descriptor >= 0) close(poller->descriptor);
+    /* A forked child has no queue, and may have given its number to something else. */
+    if (poller->descriptor >= 0 && poller->owner == getpid()) close(poller->descriptor);
     releaseTables(poller);
     aeRelease(poller->memory, poller, 1, sizeof *poller);
     errno = savedErrno;
 }
 
 int aePollerResize(aePoller *poller, int setsize) {
-    aePoller resized = {
-        .descriptor = poller->descriptor, .setsize = setsize, .memory = poller->memory};
+    aePoller resized = *poller;
+    resized.setsize = setsize;
     resized.events =
         aeAllocate(poller->memory, (size_t)eventCapacity(&resized), sizeof(struct kevent));
     if (!resized.events) return -1;

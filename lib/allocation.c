@@ -39,7 +39,9 @@ void aeRelease(aeMemory *memory, void *block, size_t count, size_t size) {
         memory->allocator.release(memory->allocator.context, block, bytes);
     else if (bytes < MAPPED_FROM_BYTES)
         free(block);
-    else
-        munmap(block, bytes);
+    else if (munmap(block, bytes) != 0)
+        /* Splitting a mapping can pass the kernel's limit on their number. The pages can still go.
+         */
+        madvise(block, bytes, MADV_DONTNEED);
     errno = savedErrno;
 }

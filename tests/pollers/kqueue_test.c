@@ -1,7 +1,9 @@
 /* The kqueue back end on its double, and the strictness of that double. */
 #include "fixture.h"
 
+#include <fcntl.h>
 #include <sys/event.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 const ListedErrors listedErrors = {
@@ -71,6 +73,20 @@ START_TEST(theDoubleForgetsAClosedDescriptor) {
 }
 END_TEST
 
+START_TEST(aForkedChildClosesNothingThatTookTheQueuesNumber) {
+    int number = aePollerDescriptor(poller);
+    pid_t child = fork();
+    if (child == 0) {
+        dup2(near, number);
+        aePollerDelete(poller);
+        _exit(fcntl(number, F_GETFD) < 0);
+    }
+    int status = -1;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_int_eq(status, 0);
+}
+END_TEST
+
 START_TEST(theDoubleRefusesBadWaits) {
     int queue = aePollerDescriptor(poller);
     struct kevent event;
@@ -87,6 +103,7 @@ void addOwnTests(TCase *tests) {
     tcase_add_test(tests, anInterruptedChangeHasBeenApplied);
     tcase_add_test(tests, onlyTheRemovedDirectionIsDeleted);
     tcase_add_test(tests, theEndOfFileComesWithItsUnreadData);
+    tcase_add_test(tests, aForkedChildClosesNothingThatTookTheQueuesNumber);
     tcase_add_test(tests, theDoubleForgetsAClosedDescriptor);
     tcase_add_test(tests, theDoubleRefusesBadWaits);
 }
