@@ -53,24 +53,38 @@ static bool isRemoval(const aeChange *change) {
     return changesOwner(change) && !change->newAction.proc;
 }
 
-void aeStoreApplyChanges(aeTimerStore *store) {
-    if (store->parkedStamp) aeStoreQueueParked(store);
+/* Applies the moves from `next` up to a removal or the queue's end, and returns that place. */
+static const aeChange *applyMoves(aeTimerStore *store, const aeChange *next) {
     void (*move)(void *, aeTimerEntry *) = store->strategy->move;
-    void *state = store->state;
+    aeTimerEntry *moved[AE_QUEUED_CHANGES + 1];
+    size_t count = 0;
     uint64_t sequence = store->nextSequence;
-    for (const aeChange *next = store->changes, *end = store->changesEnd; next < end; next++) {
-        aeTimerEntry *entry = next->entry;
-        if (isRemoval(next)) {
-            store->strategy->remove(state, entry);
-            aeSlabReturn(&store->slab, entry, *aeSlabRecord(&store->slab, entry->slot).stamp);
-            continue;
-        }
+    for (const aeChange *end = store->changesEnd; next < end && !isRemoval(next); next++) {
         if (changesOwner(next)) *next->action = next->newAction;
+        aeTimerEntry *entry = next->entry;
         entry->deadline = next->deadline;
         entry->sequence = sequence++;
-        move(state, entry);
+        if (move)
+            move(store->state, entry);
+        else
+            moved[count++] = entry;
     }
     store->nextSequence = sequence;
+    if (count) store->strategy->moveMany(store->state, moved, count);
+    return next;
+}
+
+static const aeChange *applyRemoval(aeTimerStore *store, const aeChange *change) {
+    aeTimerEntry *entry = change->entry;
+    store->strategy->remove(store->state, entry);
+    aeSlabReturn(&store->slab, entry, *aeSlabRecord(&store->slab, entry->slot).stamp);
+    return change + 1;
+}
+
+void aeStoreApplyChanges(aeTimerStore *store) {
+    if (store->parkedStamp) aeStoreQueueParked(store);
+    for (const aeChange *next = store->changes; next < store->changesEnd;)
+        next = isRemoval(next) ? applyRemoval(store, next) : applyMoves(store, next);
     store->changesEnd = store->changes;
     store->queuedRemovals = 0;
 }

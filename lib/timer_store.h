@@ -11,7 +11,7 @@
 
 #include "slab.h"
 
-enum { AE_QUEUED_CHANGES = 32 };
+enum { AE_QUEUED_CHANGES = 64 };
 
 typedef struct aeChange {
     aeTimerEntry *entry;

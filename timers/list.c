@@ -15,9 +15,10 @@ static void insert(void *head, aeTimerEntry *entry) {
     aeRingInsertAfter(head, entry);
 }
 
-static void move(void *head, aeTimerEntry *entry) {
+static void moveMany(void *head, aeTimerEntry **entries, size_t count) {
     (void)head;
-    (void)entry;
+    (void)entries;
+    (void)count;
 }
 
 static aeTimerNearest nearest(void *head) {
@@ -46,7 +47,7 @@ const aeTimerStrategy aeTimerList = {
     .init = aeRingInit,
     .insert = insert,
     .remove = aeRingRemove,
-    .move = move,
+    .moveMany = moveMany,
     .nearest = nearest,
     .collect = collect,
     .check = aeRingCheck,

@@ -138,17 +138,20 @@ static void removeEntry(void *self, aeTimerEntry *entry) {
     unfile(wheel, entry);
 }
 
-/* Not inlined, so that the common move saves no registers. */
-__attribute__((noinline)) static void refile(Wheel *wheel, aeTimerEntry *entry) {
-    unfile(wheel, entry);
-    file(wheel, entry);
-}
-
-static void move(void *self, aeTimerEntry *entry) {
+static void moveMany(void *self, aeTimerEntry **entries, size_t count) {
     Wheel *wheel = self;
     wheel->knowsNearest = false;
-    if ((uint64_t)entry->deadline < wheel->buckets[entry->link.words[AE_ENTRY_BUCKET]].floor)
-        refile(wheel, entry);
+    /* Which entries went below their floor cannot be predicted, so no branch picks them out. */
+    size_t early = 0;
+    for (size_t i = 0; i < count; i++) {
+        aeTimerEntry *entry = entries[early] = entries[i];
+        const aeBucket *bucket = &wheel->buckets[entry->link.words[AE_ENTRY_BUCKET]];
+        early += (uint64_t)entry->deadline < bucket->floor;
+    }
+    for (size_t i = 0; i < early; i++) {
+        unfile(wheel, entries[i]);
+        file(wheel, entries[i]);
+    }
 }
 
 /* At level 0 there is nowhere lower to go. */
@@ -308,7 +311,7 @@ const aeTimerStrategy aeTimerWheel = {
     .reserve = reserve,
     .insert = insert,
     .remove = removeEntry,
-    .move = move,
+    .moveMany = moveMany,
     .nearest = nearest,
     .refine = refine,
     .collect = collect,
