@@ -60,7 +60,7 @@ typedef struct aeTimerStrategy {
     /* The entry is held, and the owner has just rewritten its deadline and sequence. */
     void (*move)(void *self, aeTimerEntry *entry);
     /* In place of `move`, for a structure that stays sound while several keys are rewritten. An
-     * entry may come twice, and the array may be overwritten. */
+     * entry may come more than once, and the array may be overwritten. */
     void (*moveMany)(void *self, aeTimerEntry **entries, size_t count);
 
     /* Called only while an entry is held. */

@@ -45,6 +45,8 @@ if get_option('extra_timer') == ''
     args: [
       executable('judge-example', example, link_whole: judge, dependencies: model_dep),
       executable('judge-faulty', 'faulty_strategy.c',
+        link_whole: judge, link_with: renamed_example, dependencies: model_dep),
+      executable('judge-both-moves', 'faulty_strategy.c', c_args: '-DBOTH_MOVES',
         link_whole: judge, link_with: renamed_example, dependencies: model_dep)],
     suite: 'model', kwargs: tap_test)
 endif
