@@ -144,6 +144,17 @@ TEST(churnWithoutPassesDoesNotGrowMemory, VIRTUAL) {
     ck_assert_int_le(bytesHeld(), 2 * peak);
 }
 
+TEST(newTimersFillTheGapsThatOldOnesLeft, VIRTUAL) {
+    static long long ids[100000];
+    armMany(COUNT_OF(ids), ids);
+    long long peak = bytesHeld();
+    for (int i = 0; i < COUNT_OF(ids); i += 2)
+        REQUIRE(aeDeleteTimeEvent(loop, ids[i]) == AE_OK);
+    for (int i = 0; i < COUNT_OF(ids); i += 2)
+        REQUIRE(aeCreateTimeEventAt(loop, HOUR, countAndEnd, NULL, NULL) >= 0);
+    ck_assert_int_le(bytesHeld(), peak);
+}
+
 TEST(onlyASkipListMayAllocateForEachTimer, VIRTUAL) {
     usePool();
     armMany(20000, NULL);

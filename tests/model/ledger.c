@@ -2,6 +2,7 @@
 
 #include "helpers.h"
 
+#include <errno.h>
 #include <string.h>
 
 /* Blocks come and go filled with junk, and end in a fence, so that misuse shows with no sanitizer.
@@ -44,6 +45,7 @@ static void release(void *context, void *block, size_t size) {
     fill(header, JUNK, sizeof(Header) + size);
     ledger->bytes -= size;
     free(header);
+    errno = EDOM; /* An allocator does not promise to keep it. */
 }
 
 aeAllocator ledgerAllocator(Ledger *ledger) {
