@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-enum { BURST = 5000, BURSTS = 24, SURVIVOR_EVERY = 1500 };
+enum { BURST = 5000, BURSTS = 24, SURVIVOR_EVERY = 400 };
 
 static bool isStale(aeEventLoop *loop, long long id) {
     return aeResetTimeEventAt(loop, id, 0) == AE_ERR && aeDeleteTimeEvent(loop, id) == AE_ERR &&
@@ -45,7 +45,7 @@ static int compareIds(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* A few timers outlive each burst, so that some pages stay while others come and go. */
+/* A few early timers outlive a burst, so that some pages stay while others come and go. */
 START_TEST(staleIdsMissAfterMemoryWentBack) {
     static long long ended[BURSTS * BURST], live[BURST];
     aeEventLoop *loop = openLoop(_i, NULL);
@@ -62,7 +62,7 @@ START_TEST(staleIdsMissAfterMemoryWentBack) {
 
         long long peak = bytesOf(loop);
         for (int i = 0; i < BURST; i++) {
-            if (burst % 6 == 0 && randomBelow(&random, SURVIVOR_EVERY) == 0) {
+            if (burst % 6 == 0 && i < BURST / 4 && randomBelow(&random, SURVIVOR_EVERY) == 0) {
                 survivors++;
                 continue;
             }
