@@ -95,14 +95,17 @@ def crossover(run: Run, workload: str, strategy: str) -> tuple[int | None, int |
 
 def pass_times(run: Run, strategy: str) -> dict[int, float]:
     """Those of `nearest`, with the control. What a size adds to the control may be mere noise.
-    If so, it counts for no more than its part of a clear cost at a larger size."""
+    If so, it counts for no more than its part of a clear cost at a larger size. More timers never
+    make the search cheaper, so a cost that the largest size does not show is noise too."""
     times = run.times("nearest", strategy)
     if 0 not in times:
         return {}
     control = times[0].value
     clear = {n: time.value for n, time in times.items() if not n or time.value > control and (
         (ratio := factor(run, "nearest", strategy, 0, n)) and run.noise.tells_apart(ratio))}
-    most = np.interp(list(times), list(clear), list(clear.values()), right=control)
+    if max(times) not in clear:
+        return dict.fromkeys(times, control)
+    most = np.interp(list(times), list(clear), list(clear.values()))
     return dict(zip(times, np.clip([time.value for time in times.values()], control, most)))
 
 

@@ -100,7 +100,7 @@ def when_timers_matter(run: Run) -> Section:
     return Section(title, [
         "What n waiting timers add to a pass is the time of nearest at n less its control, "
         "interpolated between measured sizes, and set against a pass that also does other work. "
-        "Arming and firing are not in it. A strategy that ties with its control at every size "
-        "counts as free, so a share that is below the noise in an empty pass goes unseen."],
+        "Arming and firing are not in it. A strategy that ties with its control at the largest "
+        "size counts as free, so a share that is below the noise in an empty pass goes unseen."],
         [Table("matters", f"{caption}: the n from which they do", rows, numbers)],
         [Plot("matters", caption, partial(plots.share_map, curves))])

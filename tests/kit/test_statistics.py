@@ -119,6 +119,11 @@ class Growth(InFolder):
         self.assertIsNone(growth.reaches(growth.pass_times(run, "wheel"), 0.01, 1e3))
         self.assertEqual(list(table([scaling.fitted_growth(run)], "growth")["found"]), ["O(1)"])
 
+    def test_a_cost_that_is_gone_at_the_largest_size_is_no_share(self):
+        run = self.run_of(rows("nearest", {"heap": lambda n: 900 if n == 1000 else 500}))
+        times = growth.pass_times(run, "heap")
+        self.assertEqual(max(times.values()), times[0])
+
     def test_leaving_the_cache_is_not_linear_growth(self):
         run = self.run_of(rows("churn", {"wheel": lambda n: 140 if n > 100_000 else 20}))
         self.assertEqual(table([scaling.fitted_growth(run)], "growth")["found"][0], "below O(n)")
