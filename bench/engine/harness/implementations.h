@@ -9,7 +9,7 @@
 
 typedef struct Implementation {
     const char *name;
-    const char *role; /* docs/reports.md lists the roles. */
+    const char *role; /* kit/analysis/catalogue.py lists the roles. */
     const char *description;
     const Adapter *adapter;
     const char *strategy; /* NULL for a peer. */

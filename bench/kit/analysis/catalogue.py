@@ -1,6 +1,14 @@
 """The implementations and workloads that a run knew of, as its manifest describes them.
 
-The analysis treats no name specially: it asks for roles and traits, which docs/reports.md lists.
+The analysis treats no name specially: it asks for roles and traits. ../traits.py lists a workload's
+traits, and `Catalogue` has a property for each of an implementation's. The roles are:
+
+strategy  A built-in strategy. Only these can be advised.
+outside   A strategy that the run added.
+peer      Another event loop.
+calls     The default strategy, through the classic calls.
+twin      One of the others again, for the noise floor.
+missing   A peer that was not installed.
 """
 
 from dataclasses import dataclass, field, fields

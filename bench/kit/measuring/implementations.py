@@ -14,7 +14,7 @@ TWIN = "twin"
 
 @dataclass(frozen=True)
 class Implementation:
-    """docs/reports.md lists the roles and traits."""
+    """analysis/catalogue.py lists the roles and traits."""
     name: str
     role: str
     description: str
