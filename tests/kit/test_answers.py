@@ -231,6 +231,12 @@ class Overhead(InFolder):
         row = table([section], "overhead-cases-times")["sleeping-one, 1"]
         self.assertEqual((row["bare pass"], row["wheel"]), ("7.50 us", "100 (100 to 100)"))
 
+    def test_an_added_strategy_has_its_own_answer(self):
+        section = overhead.section(self.run_of(
+            overhead_rows(self.COSTS | {"lawn": 150}, {"replay": 10}, noise=0)))
+        self.assertRegex(section.paragraphs[1], r"your trace, sleeping, lawn has 2\.0 times less")
+        self.assertRegex(table([section], "overhead-each")["lawn"]["whole pass"], "^15% cheaper")
+
     def test_more_sizes_do_not_make_up_for_a_missing_case(self):
         run = self.run_of([row for n in (1, 10, 100, 1000)
                            for row in overhead_rows(self.COSTS, {"one": n})])

@@ -30,6 +30,11 @@ class EndToEnd(InFolder):
             ["In live-5000 with 10,000 connections, a request takes 20 us of the server's "
              "processor under wheel, and 160 us under list: 8.0 times as much."])
 
+    def test_an_added_strategy_is_answered_for(self):
+        self.assertRegex(self.section(
+            served("wheel", 2e4) + served("list", 1.6e5) + served("lawn", 3e4)).paragraphs[0],
+            r"under list: 8\.0 times as much\. It takes 30 us under lawn: 1\.5 times as much\.$")
+
     def test_a_difference_within_the_noise_is_not_claimed(self):
         noisy = served("list", 2e4)
         noisy[0]["request_cpu_ns"] = 3e4

@@ -6,7 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 from kit.analysis.case import Case
-from kit.measuring import measure, options, plan, spread
+from kit.measuring import measure, options, plan, spread, workloads
 from kit.measuring.implementations import Implementation
 from kit.measuring.workloads import Trace, Workload
 
@@ -55,6 +55,14 @@ class Selection(unittest.TestCase):
     def test_a_live_server_runs_only_when_named_and_at_its_own_sizes(self):
         self.assertEqual({case.n for case in planned("--workloads=serve").cases}, {100, 1000})
         self.assertEqual(running("serve", 100) | running("serve", 100, "--sizes=100"), set())
+
+    def test_a_users_trace_is_replayed_in_each_way_that_ours_are(self):
+        offered = workloads.find({"workloads": []}, [Path("mine.csv")], [])
+        for named, more in (("tail-held-out", {"tail-replay"}), ("idle-1", set()),
+                            ("overhead-busy-corpus-unbound", {"overhead-busy-replay"})):
+            parsed = options.parse(["--quick", "--workloads", named])
+            chosen = plan.choose_workloads(parsed, offered)
+            self.assertEqual({each.name for each in chosen if each.has("given")}, {"replay"} | more)
 
     def test_any_selection_has_a_twin(self):
         for names, anchor in ("scan", "scan"), ("scan,twin", "scan"), ("twin", "best"):

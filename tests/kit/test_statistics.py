@@ -124,6 +124,11 @@ class Verdicts(InFolder):
         self.assertAlmostEqual(run.noise.of_means, 1.07)
         self.assertEqual(run.implementations(), ["sorted"])
 
+    def test_two_times_that_disagree_say_so(self):
+        run = self.run_of([row | {"real_time": (10, 16)[row["repetition_index"]]}
+                           for row in rows("churn", {"heap": 1}, [10], 2)])
+        self.assertRegex(run.reasons[Case("churn", "heap", 10)], "two differ by over 1.5 times")
+
     def test_a_case_given_up_once_has_no_time(self):
         run = self.run_of(rows("churn", {"list": 5}, [10]) + absent("churn/list/10", "skipped: x"))
         self.assertEqual(table([timings.section(run, "churn")], "churn")["10"]["list"], "skipped")

@@ -3,7 +3,7 @@
 import copy
 import csv
 
-from kit.analysis import combine, machines, publish, report
+from kit.analysis import combine, console, machines, publish, report
 from synthetic import CATALOGUE, InFolder, TRACES, absent, corpus_rows, rows, table
 
 
@@ -112,6 +112,22 @@ class Strategies(InFolder):
                          r"^2\.00 times slower")
         line = plots(run)["sweep-mine-arity-traces"].draw().axes[0].lines[0]
         self.assertEqual([round(y, 2) for y in line.get_ydata()], [1, 0.5, 2])
+
+    def test_a_macro_has_a_plot_at_each_scale(self):
+        changed = varied({"scale": 1}, {"scale": 10})
+        changed["implementations"] += [
+            {"name": f"mine{arity}", "role": "outside",
+             "sweep": {"file": "mine", "macros": {"ARITY": arity}}} for arity in "24"]
+        drawn = plots(self.run_of(
+            at(0, corpus_rows({"mine2": 10, "mine4": 20}, jitter=0))
+            + at(1, corpus_rows({"mine2": 40, "mine4": 20}, jitter=0)), catalogue=changed))
+        self.assertEqual([round(drawn[f"sweep-mine-arity-traces-scale-{scale}"].draw().axes[0]
+                                .lines[0].get_ydata()[1], 2) for scale in (1, 10)], [2, 0.5])
+
+    def test_a_table_on_the_console_stands_under_its_own_heading(self):
+        run = self.with_outside({"heap": 60, "heap-lazy": 20}, **{"heap-lazy": {}})
+        self.assertIn("== Variants ==\n\nEach variant",
+                      "\n".join(console.summary(report.document(run), self.folder)))
 
     def test_a_variant_stands_against_its_original(self):
         run = self.with_outside({"heap": 60, "wheel": 10, "heap-lazy": 20, "list-cached": 5},

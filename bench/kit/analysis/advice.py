@@ -85,7 +85,9 @@ def section(run: Run) -> Section:
     asked = run.implementations(suite.workloads, ("strategy",))
     among = [name for name in asked if any(run.samples(task.under(name)) for task in suite.tasks)]
     yardstick = run.yardstick(among)
-    outsiders = " ".join(f"{name} is not built in. It is {cells.compared(run, found, yardstick)}"
+    subject = f"With {scores.poll_of(run, suite)}, it" if suite.noun == "trace" else "It"
+    outsiders = " ".join(f"{name} is not built in. {subject} is "
+                         + cells.compared(run, found, yardstick)
                          for name in run.implementations(suite.workloads, ("outside",))
                          if (found := scores.score(run, suite, name, yardstick)))
     if len(among) > 1:

@@ -120,11 +120,13 @@ def summary(document: Document, page: Path) -> list[str]:
     lines = opening
     for section, text in zip(sections, texts):
         lines += text
+        heading = [] if text else _text(section)  # It is shown only if one of its tables is.
         for table in _shown_tables(section) if section in with_tables else ():
-            block = _table(table)
+            block = heading + _table(table)
             if section in document.summary and max(len(block) / 2, 7) < room < len(block):
                 block = [*block[:room - 1], "(The report has the rest.)"]
             if len(block) <= room:
                 lines += block
                 room -= len(block)
+                heading = []
     return lines[:HEIGHT - len(ending_lines)] + ending_lines

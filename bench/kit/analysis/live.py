@@ -55,25 +55,32 @@ def _table(run: Run, tasks: list[Task], names: list[str], counter: str) -> Table
                  detail=counter not in _ON_CONSOLE)
 
 
-def _answer(run: Run, task: Task, names: list[str]) -> str:
-    """Sets the baseline, or else the costliest implementation, against the yardstick."""
+def _answers(run: Run, task: Task, names: list[str]) -> str:
+    """Sets the baseline, or else the costliest implementation, against the yardstick, and then
+    each strategy that the user added."""
     costs = {name: cost.value for name in names if (cost := _estimate(run, task.under(name), _CPU))}
     yardstick = run.yardstick(list(costs))
     others = [name for name in costs if name != yardstick]
     if not others:
         return ""
-    other = (run.catalogue.baseline if run.catalogue.baseline in others else
+    first = (run.catalogue.baseline if run.catalogue.baseline in others else
              max(others, key=costs.__getitem__))
-    ratio = _ratio(run, task.under(other), yardstick, _CPU)
-    verdict = (f"{number(ratio.value, 2)} times as much"
-               if ratio and (ratio.low > 1 or ratio.high < 1) else "no clear difference")
-    doubts = sorted({remark for name in (yardstick, other)
-                     for remark in _client_remarks(run, task.under(name))})
-    if doubts:
-        verdict += f" ({'; '.join(doubts)})"
+    added = [name for name in run.implementations(roles=("outside",))
+             if name in others and name != first]
     return (f"In {task.workload} with {counted(task.n, 'connection')}, a request takes "
             f"{duration(costs[yardstick])} of the server's processor under {yardstick}, and "
-            f"{duration(costs[other])} under {other}: {verdict}.")
+            + ". It takes ".join(f"{duration(costs[name])} under {name}: "
+                                 + _verdict(run, task, name, yardstick)
+                                 for name in (first, *added)) + ".")
+
+
+def _verdict(run: Run, task: Task, other: str, yardstick: str) -> str:
+    ratio = _ratio(run, task.under(other), yardstick, _CPU)
+    verdict = (f"{number(ratio.value, 2)} times as much"
+               if ratio and run.noise.verdict(ratio) in cells.SPEED else "no clear difference")
+    doubts = sorted({remark for name in (yardstick, other)
+                     for remark in _client_remarks(run, task.under(name))})
+    return verdict + (f" ({'; '.join(doubts)})" if doubts else "")
 
 
 def section(run: Run) -> Section:
@@ -82,7 +89,7 @@ def section(run: Run) -> Section:
     largest = {task.workload: task for task in tasks
                if any(run.samples(case, _CPU) for case in map(task.under, names))}
     return Section(
-        "End to end", [_answer(run, task, names) for task in largest.values()],
+        "End to end", [_answers(run, task, names) for task in largest.values()],
         [_table(run, tasks, names, counter) for counter in _TABLES], [],
         ["The number in a workload's name is the requests in a second. Latency counts from when a "
          "request was due, so it includes any time by which the client sent it late. The client "

@@ -50,7 +50,7 @@ class _Runs:
                  for section in sections for table in section.tables if table.name == name}
         if not found:
             raise Refusal(f"the report of {run} has no table {name}")
-        return _side_by_side(found)
+        return _side_by_side(found, run)
 
     def figure(self, request: str) -> bytes:
         """From the first machine."""
@@ -86,11 +86,11 @@ def _commands(runs: dict[str, dict[str, Run]]) -> Table:
         for name, own in runs.items()])
 
 
-def _side_by_side(tables: dict[str, Table]) -> Table:
+def _side_by_side(tables: dict[str, Table], run: str) -> Table:
     """One table from each machine's, in which each column of results stands once for each."""
     first = next(iter(tables.values()))
     if len(tables) == 1:
-        return Table(first.name, f"{first.title}. Machine: {''.join(tables)}", first.header,
+        return Table(first.name, f"{first.title}. Run: {run}, on {''.join(tables)}", first.header,
                      first.rows, keys=first.keys)
     rows: dict[tuple[Cell, ...], dict[str, Cell]] = {}
     for machine, table in tables.items():
@@ -101,8 +101,8 @@ def _side_by_side(tables: dict[str, Table]) -> Table:
                                 for heading in table.header[table.keys:] for machine in tables))
     joined: list[Row] = [[*keys, *(row.get(heading, "") for heading in header)]
                          for keys, row in rows.items()]
-    return Table(first.name, first.title, first.header[:first.keys] + header, joined,
-                 keys=first.keys)
+    return Table(first.name, f"{first.title}. Run: {run}", first.header[:first.keys] + header,
+                 joined, keys=first.keys)
 
 
 def _markdown(table: Table) -> str:

@@ -39,25 +39,27 @@ def _whole_pass(lead: estimates.Estimate) -> tuple[estimates.Estimate, str]:
             "dearer" if sign > 0 else "cheaper")
 
 
-def _summary_table(run: Run, suites: list[Suite], name: str, others: list[str]) -> Table:
+def _summary_table(run: Run, suites: list[Suite], name: str, title: str, heading: str,
+                   pairs: dict[str, tuple[str, str]]) -> Table:
+    """`pairs` gives, for each label, an implementation and the one that it is set against."""
     rows: list[Row] = []
     numbers: list[dict[str, object]] = []
-    for other in others:
+    for label, (own, other) in pairs.items():
         for suite in suites:
-            found, whole = (scores.score(run, suite, name, other, each) for each in ("ns", "pass"))
+            found, whole = (scores.score(run, suite, own, other, each) for each in ("ns", "pass"))
             if found and whole:
                 change, word = _whole_pass(whole.mean)
-                rows.append([other, suite.title.removeprefix("the "),
+                rows.append([label, suite.title.removeprefix("the "),
                              cells.score(run, found, AMOUNT), cells.worst(run, found, AMOUNT),
                              suite.label(found.worst),
                              Cell(f"{number(change.value, 2)}% {word}", change,
                                   () if change.low > 0 else ("inconclusive",))])
                 numbers.append({
-                    "implementation": name, "baseline": other, "suite": suite.name,
+                    "implementation": own, "baseline": other, "suite": suite.name,
                     **columns("score", found.mean), **columns("worst", found.ratios[found.worst]),
                     "worst_case": found.worst.workload, **columns("whole_pass", whole.mean)})
-    return Table("overhead", f"The overhead of {name}, and what it means for a whole pass",
-                 ["against", "on", "overhead", "worst", "worst case", "whole pass"], rows, numbers,
+    return Table(name, f"{title}, and what it means for a whole pass",
+                 [heading, "on", "overhead", "worst", "worst case", "whole pass"], rows, numbers,
                  keys=2, main_column=2)
 
 
@@ -89,15 +91,22 @@ def section(run: Run) -> Section:
     text = [_headline(run, suite, name, against) for suite in leading if name]
     if name and first in ("corpus", "cases"):
         text.append("The library was tuned on this work.")
-    tables = [_summary_table(run, suites, name, [against, *peers])]
-    for suite in suites:
-        tables += [_times_table(run, suite),
-                   cells.score_table(run, suite, f"{suite.name}-score", against, words=AMOUNT),
-                   cells.ratios(run, f"{suite.name}-ratios", f"Each overhead on {suite.title}",
-                                suite.noun, suite.label, suite.tasks, names, against, AMOUNT)]
-    tables[1].detail = bool(tables[0].rows)
+    added = [_headline(run, suites[0], each, against)
+             for each in run.implementations(roles=("outside",)) if each in rest and each != name]
+    summaries = [_summary_table(run, suites, "overhead", f"The overhead of {name}", "against",
+                                {other: (name, other) for other in [against, *peers]})]
+    if set(rest) - {name, *peers}:
+        summaries.append(_summary_table(
+            run, suites, "overhead-each", f"Each overhead against {against}", "implementation",
+            {each: (each, against) for each in rest}))
+    tables = [table for suite in suites for table in (
+        _times_table(run, suite),
+        cells.score_table(run, suite, f"{suite.name}-score", against, words=AMOUNT),
+        cells.ratios(run, f"{suite.name}-ratios", f"Each overhead on {suite.title}", suite.noun,
+                     suite.label, suite.tasks, names, against, AMOUNT))]
+    tables[0].detail = any(table.rows for table in summaries)
     figures = [cells.score_plot(run, suite, suite.name, rest, against) for suite in suites if rest]
-    return Section(title, [" ".join(text)], tables, figures, [
+    return Section(title, [" ".join(text), " ".join(added)], summaries + tables, figures, [
         "Overhead is the processor time of a pass, less that of a bare epoll_wait that took turns "
         "with it. A busy loop always has a descriptor ready, and a sleeping one is woken for each "
         "pass. A whole pass is the bare pass and the overhead together. Figures over several cases "

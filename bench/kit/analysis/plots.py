@@ -77,7 +77,7 @@ def _figure(heights: Sequence[float], legend: Mapping[str, Any],
             labels: Iterable[str] = ()) -> tuple[Figure, list[Axes]]:
     """Panels of these heights, one below another, and the legend below them all. The margins are
     worked out here because matplotlib's own layout takes longer than the drawing."""
-    names = list(map(_short, legend))
+    names = [_short(name, 40) for name in legend]
     columns = int(WIDTH // (0.42 + _CHARACTER * max(map(len, names), default=0)))
     legend_height = 0.135 * math.ceil(len(names) / columns) + 0.05
     left = max((0.14 + _CHARACTER * 1.05 * len(_short(label)) for label in labels), default=0.62)

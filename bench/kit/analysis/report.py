@@ -1,6 +1,7 @@
 """Puts a run's report together, with what a reader must know of how the run went."""
 
 import math
+from dataclasses import replace
 
 from . import advice, combine, explain, growth, live, matters, overhead, question, results, scores
 from . import sweeps, synthetic, timings, traffic, variants, winners
@@ -116,13 +117,17 @@ def _sections(run: Run) -> tuple[list[Section], list[Section]]:
 
 
 def _of_one_value(run: Run) -> list[Section]:
-    """Its text and tables, for the details of a sweep. The figures are those of the whole."""
+    """Its text and tables, for the details of a sweep. The figures are those of the whole, except
+    for a macro's, which has no axis there."""
     summary, details = _sections(run)
     value = setting(run.parameters)
+    suffix = "-" + "-".join(value.replace(",", "").split())
     for table in (table for section in summary + details for table in section.tables):
-        table.name += "-" + "-".join(value.replace(",", "").split())
+        table.name += suffix
         table.title = f"With {value}: {table.title}"
-    return [Section(f"With {value}: {section.title}", [], section.tables, [],
+    return [Section(f"With {value}: {section.title}", [], section.tables,
+                    [replace(plot, name=plot.name + suffix) for plot in section.plots
+                     if section.title == sweeps.BY_MACRO],
                     section.paragraphs + section.notes) for section in summary + details]
 
 

@@ -125,9 +125,10 @@ def judged(catalogue: Catalogue, rows: Iterable[Json]) -> list[Sample]:
         needed = min(ENOUGH, max(map(len, kept)))
         for samples in kept if kind != "probe" else ():
             times = [each.figures[each.measure] for each in samples if kind != "overhead"]
-            if len(samples) < needed or len(times) == 2 and max(times) > _DISAGREEMENT * min(times):
-                for each in samples:
-                    each.left_out = f"too few samples: it has {len(samples)}"
+            disagree = len(times) == 2 and max(times) > _DISAGREEMENT * min(times)
+            for each in samples if disagree or len(samples) < needed else ():
+                each.left_out = (f"too few samples: its two differ by over {_DISAGREEMENT} times"
+                                 if disagree else f"too few samples: it has {len(samples)}")
     return found
 
 

@@ -16,6 +16,7 @@ from .scores import Suite
 from .wording import counted, listed, parameter, setting
 
 Item = TypeVar("Item")
+BY_MACRO = "By a strategy's macro"
 _MEANINGS = {
     "scale": "At scale K, a trace is replayed as a server K times as large would make it: with K "
              "times the timers and operations, in the same passes.",
@@ -178,7 +179,7 @@ def macro_section(run: Run) -> Section:
         for macro, others, names in _series(variants, lambda name: sweeps[name]["macros"]):
             values = {str(sweeps[name]["macros"][macro]): name for name in names}
             first, name = f"{macro} = {next(iter(values))}", f"sweep-{file}-{macro}".lower()
-            title = ", ".join(filter(None, [file, others]))
+            title = ", ".join(filter(None, [file, others, setting(run.parameters)]))
             tables.append(cells.score_grid(name, f"{title}: each {macro} against {first}", "work", {
                 label: {value: (run, suite, each, names[0]) for value, each in values.items()
                         if each != names[0]} for label, suite in works.items()}, macro))
@@ -191,4 +192,4 @@ def macro_section(run: Run) -> Section:
                         plots.against_parameter, run.catalogue, lines,
                         {value: _number(value) for value in values}, macro,
                         f"cost over that at {first}", title), detail=bool(figures)))
-    return Section("By a strategy's macro", [], tables, figures)
+    return Section(BY_MACRO, [], tables, figures)

@@ -53,6 +53,9 @@ def _is_default_workload(workload: Workload) -> bool:
 def choose_workloads(options: argparse.Namespace, offered: list[Workload]) -> list[Workload]:
     chosen = {each.name for each in workloads.named(offered, options.workloads or [])}
     chosen |= {each.name for each in offered if each.has("given") and not each.made_from}
+    # A question that is put to our traces is put to the user's too.
+    ways = {each.way_of_replay for each in offered if each.name in chosen and not each.has("given")}
+    chosen |= {each.name for each in offered if each.has("given") and each.way_of_replay in ways}
     if options.builds and not options.workloads:
         chosen |= {each.name for each in offered if each.has("given") and each.has("sleeping")}
     if chosen:

@@ -55,6 +55,11 @@ class Workload:
         return any(name == self.name or name in self.groups for name in names)
 
     @property
+    def way_of_replay(self) -> str:
+        """The start that its name has on every trace, such as "tail-". Most have none."""
+        return self.name.removesuffix(self.made_from) if self.made_from else ""
+
+    @property
     def sizes(self) -> list[int]:
         if self.trace:
             return [self.trace.shape["peak_timers"]] if self.trace.shape else []
