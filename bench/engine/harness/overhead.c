@@ -15,8 +15,10 @@
 enum {
     /* A loop may wait for some hundreds of passes before it keeps a timer in the kernel. */
     WARM_UP_PASSES = 3000,
-    /* After other work, the first passes find the kernel's code out of the caches. */
-    UNTIMED_BARE_PASSES = 8
+    /* After other work, such as the stubbed steps between two blocks, up to some 200 sleeping
+     * passes are slower. Timing those as bare ones would lower every overhead by the same amount,
+     * and so inflate the ratios. Enough are left out if --effort does not move an overhead. */
+    UNTIMED_BARE_PASSES = 400
 };
 
 typedef struct Account {
