@@ -52,6 +52,12 @@ class EndToEnd(InFolder):
         self.assertRegex(self.cell(late, "p99"), "client fell behind")
         self.assertRegex(self.section(late + served("list", 1e5)).paragraphs[0], "fell behind")
 
+    def test_a_latency_is_given_once(self):
+        details = self.document(served("wheel", 2e4)).details
+        self.assertNotIn("latency, p99", [
+            str(cell) for each in details for found in each.tables for row in found.rows
+            for cell in row])
+
     def test_the_details_have_the_requests_in_a_pass(self):
         details = self.document(served("wheel", 2e4)).details
         self.assertIn(["10,000", "requests in a pass", "1.50"], [

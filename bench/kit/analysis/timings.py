@@ -14,6 +14,8 @@ from .wording import duration, number
 _SAMPLES_NEEDED = {"pass_p99_ns": ("passes", 100), "pass_p999_ns": ("passes", 1000),
                    "late_p99_ns": ("fired", 100), "late_p999_ns": ("fired", 1000),
                    "latency_p99_ns": ("requests", 100), "latency_p999_ns": ("requests", 1000)}
+# These have tables of their own, with intervals. A median here would be a second value for each.
+_END_TO_END = ("request_cpu_ns", "latency_p50_ns", "latency_p99_ns", "latency_p999_ns")
 _PLOTTED_COUNTERS = {"pass_p99_ns": "p99 of a pass", "bytes_per_timer": "bytes for each timer"}
 
 
@@ -84,7 +86,8 @@ def section(run: Run, workload: str) -> Section:
     if entry.tail_from:
         return Section(title)
     if run.has(workload, "probe"):
-        table = probe_table(run, workload, workload, "n", _size, run.tasks([workload]))
+        table = probe_table(run, workload, workload, "n", _size, run.tasks([workload]),
+                            [counter for counter in PROBED if counter not in _END_TO_END])
         return Section(title, [], [table], [
             each for counter, label in _PLOTTED_COUNTERS.items()
             for each in plot(run, workload, counter, label)], notes)
