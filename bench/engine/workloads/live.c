@@ -240,7 +240,8 @@ static void runServer(void) {
         trialEndOn("skipped: it needs more descriptors (see ulimit -n)");
     /* A second's worth, at the effort of bench/run. */
     endRequest = MAX(100, (Request)(2.5 * settings.effort * trial.workload->variant + 0.5));
-    firstRequest = -endRequest / 10;
+    /* As long a warm-up: the longest pauses come in the half second after 10,000 connects. */
+    firstRequest = -endRequest;
     served = firstRequest - 1; /* The trial request comes on top. */
 
     pid_t client = acceptClient();
