@@ -53,6 +53,13 @@ class Manual(InFolder):
                          r"-vm \|.*\| wheel \| 3\.23× [^|]*\| 2\.00× ")
         self.assertIn(b"[3.2 times faster]", made[self.readme])
 
+    def test_each_machine_has_its_own_command(self):
+        self.add("main", "first-vm", 31, repeat="bench/run --repetitions=20")
+        self.add("main.second-vm", "second-vm", 50, repeat="bench/run --repetitions=12")
+        self.results.write_text(TABLE + "<!-- table: runs -->\n<!-- end -->\n")
+        self.assertRegex(manual.files(self.folder)[self.results].decode(),
+                         r"\| first-vm \| [^|]*=20 \|.*\n\| main \| second-vm \| [^|]*=12 \|")
+
     def test_what_the_runs_lack_is_refused(self):
         for old, new, message in (("main ", "other ", "no run other"),
                                   ("corpus-score", "absent", "no table absent"),

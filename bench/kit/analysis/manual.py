@@ -79,11 +79,9 @@ def _commands(runs: dict[str, dict[str, Run]]) -> Table:
                          + ("." if math.isnan(floor) else f", noise floor {floor - 1:.0%}."),
                          *report.warnings(run)])
 
-    machines = list(dict.fromkeys(machine for own in runs.values() for machine in own))
-    return Table("runs", "The runs in docs/runs", ["run", "command", *machines], [
-        [name, next(iter(own.values())).sources[0].facts.get("command", ""),
-         *(conditions(own[machine]) if machine in own else "" for machine in machines)]
-        for name, own in runs.items()])
+    return Table("runs", "The runs in docs/runs", ["run", "machine", "command", "conditions"], [
+        [name, machine, run.sources[0].facts.get("command", ""), conditions(run)]
+        for name, own in runs.items() for machine, run in own.items()])
 
 
 def _side_by_side(tables: dict[str, Table], run: str) -> Table:
@@ -113,11 +111,13 @@ def _markdown(table: Table) -> str:
         if not cell.estimate:
             return publish.markdown_text(cell)
         letters = "".join(marks[remark] for remark in cell.remarks)
-        return (cell.text.replace(" times ", "× ") + f" ({cell.interval})" * bool(cell.interval)
+        interval = cell.interval.replace(" to ", "–")
+        return (cell.text.replace(" times ", "× ") + f" ({interval})" * bool(interval)
                 + f"<sup>{letters}</sup>" * bool(letters))
 
     key = " ".join(f"<sup>{letter}</sup> {remark}." for remark, letter in marks.items())
-    return publish.markdown(table, text) + f"\n{key}\n" * bool(key)
+    return (f"{publish.markdown_text(table.title)}.\n\n{publish.markdown_grid(table, text)}"
+            + f"\n{key}\n" * bool(key))
 
 
 def _quote(tables: list[Table], address: str) -> str:

@@ -19,13 +19,16 @@ def markdown_text(text: object) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(str(text).split()))
 
 
-def markdown(table: Table, text_of: Callable[[Cell], str] = markdown_text) -> str:
+def markdown_grid(table: Table, text_of: Callable[[Cell], str] = markdown_text) -> str:
     rows = [list(map(markdown_text, table.header)),
             ["--:" if holds_figures else ":--" for holds_figures in table.holds_figures],
             *(list(map(text_of, row)) for row in table.rows)]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def markdown(table: Table) -> str:
     key = " Brackets hold 95% intervals." if table.has_intervals else ""
-    return (f"{markdown_text(table.title)}.{key}\n\n"
-            + "".join(f"| {' | '.join(row)} |\n" for row in rows))
+    return f"{markdown_text(table.title)}.{key}\n\n{markdown_grid(table)}"
 
 
 def _file_names(names: Iterable[str]) -> list[str]:
