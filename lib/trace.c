@@ -8,13 +8,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum {
     SMALLEST_SIZE_LIMIT = 1024,
     BUFFER_BYTES = 60 * 1024,
     LONGEST_ROW_BYTES = 128,
-    /* Many programs exit without deleting their loop, so rows go out before a wait. A busy loop
-     * does that only once in each interval, unless the wait could hold them back for long. */
+    /* Many programs exit without deleting their loop, so the buffer holds the rows of no more than
+     * one interval, and none through a long wait. */
     FLUSH_INTERVAL_NS = 1000000,
     LONG_WAIT_NS = 1000000000
 };
@@ -26,6 +27,7 @@ struct aeTrace {
     long long start;
     long long latest;     /* The time of the last row, from `start`. */
     long long quietUntil; /* A short wait before this time does not flush. */
+    long long flushedAt;  /* By the system's clock, since the loop's stands still in a callback. */
 
     long long maxBytes, lines;
     bool hasPhase;
@@ -51,11 +53,18 @@ static void endWithError(aeTrace *trace) {
     trace->error = errno;
 }
 
+static long long systemTime(void) {
+    struct timespec time = {0, 0};
+    (void)clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
 static void flush(aeTrace *trace) {
     if (!trace->ended && !aeTraceFileWrite(&trace->file, trace->buffer, trace->bufferedBytes))
         endWithError(trace);
     trace->bufferedBytes = 0;
     trace->holdsFiring = false;
+    trace->flushedAt = systemTime();
 }
 
 /* ---- Rows ---- */
@@ -185,6 +194,7 @@ aeTrace *aeTraceOpen(aeMemory *memory, const char *path, aeTracePlace place, lon
     if (!trace) return NULL;
     trace->memory = memory;
     trace->start = now;
+    trace->flushedAt = systemTime();
     if (startFile(trace, path, place)) return trace;
     aeRelease(memory, trace, 1, sizeof *trace);
     return NULL;
@@ -199,7 +209,9 @@ void aeTraceRecord(aeTrace *trace, aeTraceEvent event, long long now, long long 
         appendRow(trace, event, now, id, deadline);
     else
         stopOutsidePhase(trace);
-    if (trace->bufferedBytes > BUFFER_BYTES - LONGEST_ROW_BYTES) flush(trace);
+    if (trace->bufferedBytes > BUFFER_BYTES - LONGEST_ROW_BYTES ||
+        systemTime() - trace->flushedAt >= FLUSH_INTERVAL_NS)
+        flush(trace);
     errno = savedErrno;
 }
 

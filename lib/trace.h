@@ -10,7 +10,11 @@
 typedef struct aeTrace aeTrace;
 
 /* What a path may name. */
-typedef enum aeTracePlace { AE_TRACE_IN_FOLDER, AE_TRACE_FILE_OR_FOLDER } aeTracePlace;
+typedef enum aeTracePlace {
+    AE_TRACE_IN_FOLDER,
+    AE_TRACE_IN_FOLDER_IF_POSSIBLE, /* The loop will run without a trace if need be. */
+    AE_TRACE_FILE_OR_FOLDER
+} aeTracePlace;
 
 /* Gives a new loop a trace if AE_TRACE names a folder. False, with errno, if that fails. */
 bool aeTraceIfAsked(aeEventLoop *loop);

@@ -1,7 +1,7 @@
-/* Makes a trace's file and writes to it, through full disks, size limits and forks. */
+/* Makes a trace's file and writes to it, through full disks, size limits, forks and closefrom. */
 #include "trace_file.h"
 
-#include "environment.h"
+#include "descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,12 +11,32 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/socket.h>
-#include <sys/un.h>
-#endif
 
 enum { NAME_ATTEMPTS = 100 };
+
+/* ---- Whose file it is ---- */
+
+bool aeTraceFileIsInherited(const aeTraceFile *file) {
+    return getpid() != file->owner;
+}
+
+/* A new file may get the inode of a trace that was deleted, so the size must match too. Only a
+ * forked child cannot know the size, since its parent goes on writing. */
+static bool isItsFile(const aeTraceFile *file, const struct stat *found) {
+    return found->st_dev == file->device && found->st_ino == file->inode &&
+           (found->st_size == file->bytes || aeTraceFileIsInherited(file));
+}
+
+/* The program may have closed the descriptor and opened something else under its number, even the
+ * trace itself. So ask before every use. */
+static bool holdsItsFile(const aeTraceFile *file) {
+    struct stat found;
+    if (fstat(file->fd, &found) == 0 && isItsFile(file, &found) &&
+        (fcntl(file->fd, F_GETFL) & (O_ACCMODE | O_APPEND)) == (O_WRONLY | O_APPEND))
+        return true;
+    errno = EBADF;
+    return false;
+}
 
 /* ---- Writing ---- */
 
@@ -31,6 +51,7 @@ static size_t bytesAllowed(const aeTraceFile *file, size_t wanted) {
 }
 
 static bool writeAll(aeTraceFile *file, const char *text, size_t count) {
+    if (!holdsItsFile(file)) return false;
     for (size_t done = 0; done < count;) {
         size_t allowed = bytesAllowed(file, count - done);
         ssize_t written = allowed ? write(file->fd, text + done, allowed) : 0;
@@ -44,21 +65,20 @@ static bool writeAll(aeTraceFile *file, const char *text, size_t count) {
     return true;
 }
 
-/* The program may have closed the descriptor, and opened something else under its number. */
-static bool holdsItsFile(const aeTraceFile *file) {
-    return aeIsStillOpen(file->fd, file->identity);
-}
-
 bool aeTraceFileShorten(aeTraceFile *file, long long bytes) {
-    if (ftruncate(file->fd, (off_t)bytes) != 0 || lseek(file->fd, 0, SEEK_END) < 0) return false;
+    if (!holdsItsFile(file) || ftruncate(file->fd, (off_t)bytes) != 0) return false;
     file->bytes = bytes;
     return true;
 }
 
 /* Taking a byte away needs no room on the disk, and a last row is read without its line end. */
 static void markAsCut(aeTraceFile *file) {
+    if (file->lastByte != '\n' || aeTraceFileIsInherited(file)) return;
     int savedErrno = errno;
-    if (file->lastByte == '\n' && holdsItsFile(file)) aeTraceFileShorten(file, file->bytes - 1);
+    struct stat found;
+    if (!aeTraceFileShorten(file, file->bytes - 1) && stat(file->path, &found) == 0 &&
+        isItsFile(file, &found))
+        file->bytes -= truncate(file->path, (off_t)file->bytes - 1) == 0;
     errno = savedErrno;
 }
 
@@ -80,13 +100,18 @@ static bool openPath(aeTraceFile *file, bool isNew) {
     file->wasThereBefore = !isNew;
     file->bytes = 0;
     file->lastByte = '\0';
-    file->fd =
-        open(file->path, O_WRONLY | O_CLOEXEC | (isNew ? O_CREAT | O_EXCL : O_NOFOLLOW), 0666);
+    int creation = isNew ? O_CREAT | O_EXCL : O_NOFOLLOW;
+    file->fd = open(file->path, O_WRONLY | O_APPEND | O_CLOEXEC | creation, 0666);
     if (file->fd < 0) return false;
     file->fd = aeMoveAboveStderr(file->fd);
-    if (file->fd < 0) discard(file);
-    file->identity = aeIdentifyFile(file->fd);
-    return file->fd >= 0;
+    struct stat opened;
+    if (file->fd < 0 || fstat(file->fd, &opened) != 0) {
+        discard(file);
+        return false;
+    }
+    file->device = opened.st_dev;
+    file->inode = opened.st_ino;
+    return true;
 }
 
 /* Names sort by the time of creation. O_EXCL settles a tie between threads. */
@@ -120,7 +145,7 @@ static bool setAbsolutePath(aeTraceFile *file, const char *path) {
 static bool openPlace(aeTraceFile *file, aeTracePlace place) {
     struct stat found;
     bool exists = stat(file->path, &found) == 0;
-    if (place == AE_TRACE_IN_FOLDER || (exists && S_ISDIR(found.st_mode))) {
+    if (place != AE_TRACE_FILE_OR_FOLDER || (exists && S_ISDIR(found.st_mode))) {
         file->folderLength = strlen(file->path);
         return createInFolder(file);
     }
@@ -134,54 +159,22 @@ bool aeTraceFileOpen(aeTraceFile *file, const char *path, aeTracePlace place, co
                      size_t count) {
     if (!setAbsolutePath(file, path) || !openPlace(file, place)) return false;
     if (writeAll(file, head, count)) return true;
-    discard(file);
-    return false;
-}
-
-/* ---- Under bench/record ---- */
-
-/* bench/recorder/spool.h describes the two variables. A socket needs neither room on the disk nor a
- * path that chroot could hide. */
-bool aeTraceReportLoss(const char *folder, size_t length) {
-#ifdef __linux__
-    const char *spool = aeEnvironmentValue("AE_RECORD_SPOOL");
-    const char *name = aeEnvironmentValue("AE_RECORD_WARNINGS");
-    if (!spool || strncmp(spool, folder, length) != 0 || strcmp(spool + length, "/spool") != 0)
-        return false;
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (!name || strlen(name) >= sizeof address.sun_path) return false;
-    memcpy(address.sun_path + 1, name, strlen(name));
-
-    int cause = errno;
-    char text[160];
-    (void)snprintf(text, sizeof text, "a loop on aetimers cannot start its trace: %s",
-                   strerror(cause));
-    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd >= 0) {
-        (void)sendto(fd, text, strlen(text), 0, (struct sockaddr *)&address,
-                     (socklen_t)(sizeof address.sun_family + 1 + strlen(name)));
-        close(fd);
+    if (place == AE_TRACE_IN_FOLDER_IF_POSSIBLE) {
+        markAsCut(file);
+        aeTraceFileClose(file);
+    } else {
+        discard(file);
     }
-    errno = cause;
-    return true;
-#else
-    (void)folder, (void)length;
     return false;
-#endif
-}
-
-/* ---- Forks ---- */
-
-bool aeTraceFileIsInherited(const aeTraceFile *file) {
-    return getpid() != file->owner;
 }
 
 bool aeTraceFileClose(aeTraceFile *file) {
-    bool isOurs = aeTraceFileIsInherited(file) ? holdsItsFile(file) : file->fd >= 0;
-    bool closed = !isOurs || close(file->fd) == 0;
+    bool closed = !holdsItsFile(file) || close(file->fd) == 0;
     file->fd = -1;
     return closed;
 }
+
+/* ---- Forks ---- */
 
 static bool copyFrom(aeTraceFile *file, int source, long long bytes) {
     while (file->bytes < bytes) {
@@ -209,9 +202,7 @@ static bool moveToOwnFile(aeTraceFile *file) {
 }
 
 bool aeTraceFileWrite(aeTraceFile *file, const char *text, size_t count) {
-    if (aeTraceFileIsInherited(file) && !moveToOwnFile(file))
-        aeTraceReportLoss(file->path, file->folderLength);
-    else if (writeAll(file, text, count))
+    if ((!aeTraceFileIsInherited(file) || moveToOwnFile(file)) && writeAll(file, text, count))
         return true;
     markAsCut(file);
     return false;

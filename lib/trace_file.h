@@ -2,7 +2,8 @@
 #ifndef AETIMERS_TRACE_FILE_H
 #define AETIMERS_TRACE_FILE_H
 
-#include "descriptors.h"
+#include "feature_macros.h"
+
 #include "trace.h"
 
 #include <limits.h>
@@ -11,7 +12,8 @@
 
 typedef struct aeTraceFile {
     int fd;
-    aeFileIdentity identity;
+    dev_t device;
+    ino_t inode;
     pid_t owner;         /* The process that opened it. A forked child makes its own. */
     bool wasThereBefore; /* It is the program's, and so is never deleted. */
     long long bytes;
@@ -21,7 +23,8 @@ typedef struct aeTraceFile {
     char copyBuffer[4096]; /* Here, and not on a stack that may be small. */
 } aeTraceFile;
 
-/* Opens the file, and writes `head`. A failure leaves nothing behind. */
+/* Opens the file, and writes `head`. A failure leaves nothing behind, except that with
+ * AE_TRACE_IN_FOLDER_IF_POSSIBLE, where no caller hears of it, a file that was made stays. */
 bool aeTraceFileOpen(aeTraceFile *file, const char *path, aeTracePlace place, const char *head,
                      size_t count);
 /* After a failure the file holds all that fitted, and its last line has no line end. That tells it
@@ -31,9 +34,5 @@ bool aeTraceFileShorten(aeTraceFile *file, long long bytes);
 /* Whether this is a forked child that has not written yet. */
 bool aeTraceFileIsInherited(const aeTraceFile *file);
 bool aeTraceFileClose(aeTraceFile *file);
-
-/* Call it with errno saying why no trace could be started in the folder, whose path need not end
- * at `length`. If bench/record chose that folder, has it warn the user, and returns true. */
-bool aeTraceReportLoss(const char *folder, size_t length);
 
 #endif

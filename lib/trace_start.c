@@ -20,9 +20,11 @@ static void setTrace(aeEventLoop *loop, aeTrace *trace) {
 bool aeTraceIfAsked(aeEventLoop *loop) {
     const char *directory = aeEnvironmentValue("AE_TRACE");
     if (!directory) return true;
-    setTrace(loop, aeTraceOpen(&loop->memory, directory, AE_TRACE_IN_FOLDER, loop->clock.nowNs));
-    /* Whoever sets AE_TRACE must learn of a failure. bench/record must not change the program. */
-    return loop->trace || aeTraceReportLoss(directory, strlen(directory));
+    const char *optional = aeEnvironmentValue("AE_TRACE_OPTIONAL");
+    bool isOptional = optional && strcmp(optional, directory) == 0;
+    aeTracePlace place = isOptional ? AE_TRACE_IN_FOLDER_IF_POSSIBLE : AE_TRACE_IN_FOLDER;
+    setTrace(loop, aeTraceOpen(&loop->memory, directory, place, loop->clock.nowNs));
+    return loop->trace || isOptional;
 }
 
 static int bySequence(const void *left, const void *right) {

@@ -19,8 +19,9 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-/* The environment variable that holds the spool's path, which is $AE_TRACE/spool. lib/trace_file.c
- * reads this one and the next too. */
+/* The spool lies in a hidden folder whose name starts with this. */
+#define WORK_FOLDER_PREFIX ".recording-"
+/* The environment variable that holds the spool's path, which is $AE_TRACE/spool. */
 #define SPOOL_VARIABLE "AE_RECORD_SPOOL"
 /* The one that names the abstract Unix socket on which bench/record takes warnings, a datagram of
  * text each. A process can reach it even if it cannot open the spool. */

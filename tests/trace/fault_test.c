@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 /* From open(2), write(2) and close(2), less those that ask for another try. */
@@ -50,6 +51,7 @@ int __real_open64(const char *path, int flags, ...);
 ssize_t __real_write(int fd, const void *bytes, size_t count);
 int __real_close(int fd);
 int __real_getrlimit64(int resource, struct rlimit *limit);
+int __real_clock_gettime(clockid_t clock, struct timespec *time);
 
 int __wrap_open64(const char *path, int flags, ...) {
     if ((flags & O_ACCMODE) == O_RDONLY) return __real_open64(path, flags);
@@ -83,6 +85,13 @@ int __wrap_close(int fd) {
 
 int __wrap_getrlimit64(int resource, struct rlimit *limit) {
     return fails(&limits) ? -1 : __real_getrlimit64(resource, limit);
+}
+
+/* The system's clock stands still, so that the count of writes does not depend on speed. */
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
+    if (clock != CLOCK_MONOTONIC) return __real_clock_gettime(clock, time);
+    *time = (struct timespec){0};
+    return 0;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 

@@ -17,7 +17,7 @@ if cc.has_header_symbol('stdio.h', '__GLIBC__')
     executable('trace-fault-test', 'fault_test.c',
       objects: aetimers.extract_all_objects(recursive: true),
       include_directories: internal_include,
-      link_args: '-Wl,--wrap=open64,--wrap=write,--wrap=close,--wrap=getrlimit64',
+      link_args: '-Wl,--wrap=open64,--wrap=write,--wrap=close,--wrap=getrlimit64,--wrap=clock_gettime',
       dependencies: trace_test_dep),
     suite: 'trace',
     kwargs: tap_test)

@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static void churn(aeEventLoop *loop, int timers) {
@@ -213,6 +214,72 @@ START_TEST(textForStderrNeverLandsInTheTrace) {
 }
 END_TEST
 
+static int stopTrace(aeEventLoop *loop, long long id, void *error) {
+    *(int *)error = aeStopTrace(loop) == AE_OK ? 0 : errno;
+    return fireOnce(loop, id, NULL);
+}
+
+/* Bit 0: the trace is stopped in a callback, where it shortens its file. Bit 1: the trace is
+ * deleted first, so that the program's file may get its inode. */
+START_TEST(aDescriptorThatTheProgramReusesIsLeftAlone) {
+    aeEventLoop *loop = recordedLoop(NULL);
+    int fd = descriptorOfTrace(), error = 0;
+    if (_i & 2) unlink(tracePath(0));
+    char path[512];
+    snprintf(path, sizeof path, "%s/users", traceDirectory());
+    close(fd);
+    ck_assert_int_eq(open(path, O_WRONLY | O_APPEND | O_CREAT, 0600), fd);
+    ck_assert_int_eq(write(fd, "mine\n", 5), 5);
+    aeCreateTimeEvent(loop, 1, _i & 1 ? stopTrace : fireOnce, &error, NULL);
+    ck_assert_int_eq(aeProcessEvents(loop, AE_ALL_EVENTS), 1);
+    if (!(_i & 1)) stopTrace(loop, 0, &error);
+    aeDeleteEventLoop(loop);
+    ck_assert_int_eq(error, EBADF);
+    ck_assert_int_eq(close(fd), 0);
+    ck_assert_str_eq(readFile(path), "mine\n");
+    if (!(_i & 2)) ck_assert_str_eq(strrchr(readFile(tracePath(0)), ','), ",start");
+}
+END_TEST
+
+START_TEST(theProgramMayReadTheTraceUnderItsNumber) {
+    aeEventLoop *loop = recordedLoop(NULL);
+    int fd = descriptorOfTrace();
+    close(fd);
+    ck_assert_int_eq(open(tracePath(0), O_RDONLY), fd);
+    aeDeleteEventLoop(loop);
+    ck_assert_int_eq(close(fd), 0);
+}
+END_TEST
+
+static int armSlowlyAndExit(aeEventLoop *loop, long long id, void *data) {
+    AE_NOTUSED(id), AE_NOTUSED(data);
+    for (int i = 0; i < 50; i++) {
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        aeCreateTimeEvent(loop, 1000, fireOnce, NULL, NULL);
+    }
+    _exit(0);
+}
+
+START_TEST(rowsOutliveACallbackThatExits) {
+    pid_t child = fork();
+    if (child == 0) {
+        aeEventLoop *loop = recordedLoop(NULL);
+        aeCreateTimeEvent(loop, 1, armSlowlyAndExit, NULL, NULL);
+        aeMain(loop);
+    }
+    ck_assert_int_eq(waitFor(child), 0);
+    ck_assert_int_eq(summaryOfFile(tracePath(0)).creates, 51);
+}
+END_TEST
+
+START_TEST(anOptionalTraceFailsNoCreation) {
+    setenv("AE_TRACE_OPTIONAL", "/nonexistent", 1);
+    int error = errorWithDirectory("/nonexistent"), errorOfOther = errorWithDirectory("/absent");
+    unsetenv("AE_TRACE_OPTIONAL");
+    ck_assert(error == 0 && errorOfOther == ENOENT);
+}
+END_TEST
+
 static int churnAndRepeat(aeEventLoop *loop, long long id, void *data) {
     AE_NOTUSED(id), AE_NOTUSED(data);
     churn(loop, 1);
@@ -366,6 +433,10 @@ Suite *testSuite(void) {
     tcase_add_test(tests, aChildThatOnlyDeletesTheLoopWritesNothing);
     tcase_add_test(tests, anEmbeddedLoopWritesItsRowsBeforeItsHostSleeps);
     tcase_add_test(tests, textForStderrNeverLandsInTheTrace);
+    tcase_add_loop_test(tests, aDescriptorThatTheProgramReusesIsLeftAlone, 0, 4);
+    tcase_add_test(tests, theProgramMayReadTheTraceUnderItsNumber);
+    tcase_add_test(tests, rowsOutliveACallbackThatExits);
+    tcase_add_test(tests, anOptionalTraceFailsNoCreation);
     tcase_add_loop_test(tests, theTraceStopsCleanlyBeforeTheUsersLimit, 0, COUNT_OF(ownLimits));
     tcase_add_loop_test(tests, aBadLimitFailsCreation, 0, COUNT_OF(badLimits));
     tcase_add_loop_test(tests, rowsOutliveAProgramThatIsKilled, 0, 2);

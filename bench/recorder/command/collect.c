@@ -148,7 +148,8 @@ static const char *whyWritingFailed(const Collector *collector, const char *draf
         (rlim_t)file.st_size + CHUNK_BYTES >= limit.rlim_cur)
         return "it reached the limit on a file's size (ulimit -f)";
     if (collector->diskWasFull) return strerror(ENOSPC);
-    return "the program's write failed, as on a full disk or under a ulimit -f of its own";
+    return "the program closed the trace's descriptor, or its write failed, as on a full disk or "
+           "under a ulimit -f of its own";
 }
 
 /* A static daemon holds no lock on the spool to wait for. But no lease is given on a file that is
@@ -183,7 +184,13 @@ static void collectNativeTrace(Collector *collector, const char *name) {
         if (error && !cutBy) cutBy = strerror(error);
     }
     trace.counts = whole.counts;
-    place(collector, draft, trace, cutBy, !collector->harvest.isFinal);
+    if (cutBy && !whole.counts.lines) {
+        warn("a loop on aetimers cannot start its trace: %s", cutBy);
+        unlink(draft);
+        free(trace.path);
+    } else {
+        place(collector, draft, trace, cutBy, !collector->harvest.isFinal);
+    }
     free(draft);
 }
 

@@ -68,7 +68,7 @@ static char *makeFolderIn(const Recording *recording, const char *parent, const 
 static void makeWorkFolders(Recording *recording) {
     /* The paths are absolute, since the program may change its directory. */
     char *folder = realpath(recording->folder, NULL);
-    recording->workFolder = makeFolderIn(recording, folder, ".recording-", 0711);
+    recording->workFolder = makeFolderIn(recording, folder, WORK_FOLDER_PREFIX, 0711);
     recording->dropFolder = makeFolderIn(recording, recording->workFolder, "", S_ISVTX | 0733);
     free(folder);
 }
@@ -90,6 +90,7 @@ static void startRecording(Recording *recording) {
     char *limit = formatted("%llu", (unsigned long long)recording->maxBytes);
     setenv(SPOOL_VARIABLE, recording->spoolPath, 1);
     setenv("AE_TRACE", recording->dropFolder, 1);
+    setenv("AE_TRACE_OPTIONAL", recording->dropFolder, 1);
     setenv("AE_TRACE_MAX_BYTES", limit, 1);
     free(limit);
 }
