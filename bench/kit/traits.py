@@ -2,9 +2,9 @@
 
 # Those that a scenario may give itself, with its key `traits`.
 OF_SCENARIOS = {
-    "core": "One of the few that a quick run has, and whose growth is fitted.",
-    "batch-score": "It counts for the batch score.",
-    "scenario-score": "It counts for the scenarios' score.",
+    "core": "One of the few that a quick run has.",
+    "batch-score": "It is in the group `batch`.",
+    "scenario-score": "It is in the group `scenarios`.",
     "search": "It measures a pass among n waiting timers.",
     "control": "At n = 0 it shows what the same work costs without timers.",
     "still": "Time stands still.",

@@ -46,11 +46,15 @@ ratio_is() {
         -v expected="$expected" 'BEGIN { exit (top / bottom / expected - 1) ^ 2 > 0.05 ^ 2 }'
 }
 
-# With the warm-up, 1,375 requests at 5,000 a second cannot all be due in less than 0.27 s.
-live_server_keeps_to_its_rate() {
+live_server_answers_all() {
     measure live-5000 200 --effort=0.1 && awk -v requests="$(field requests)" \
-        -v seconds="$(field seconds)" -v p50="$(field latency_p50_ns)" \
-        'BEGIN { exit !(requests == 1250 && seconds > 0.27 && p50 > 0) }'
+        'BEGIN { exit requests != 1250 }'
+}
+
+# Lateness counts from when a request was due, so a client that ran ahead would have a negative one.
+client_keeps_to_its_rate() {
+    measure live-5000 200 --effort=0.1 && awk -v late="$(field sent_late_p50_ns)" \
+        'BEGIN { exit !(late > 0) }'
 }
 
 checksum_with() {
@@ -95,7 +99,7 @@ lost_processor_is_marked() {
 
 crash_costs_one_case() {
     CRASHING_PASSES=1 gives 1 'classic/1 .*failed: crashed' --workloads=nearest --sizes=1 \
-        --implementations=classic,twin --classic-ae="$faulty" && grep -q 'twin/1 .*fired=0' "$work/output"
+        --implementations=classic,libev --classic-ae="$faulty" && grep -q 'libev/1 .*fired=0' "$work/output"
 }
 
 # scenario LINE...: writes the workload "mine".
@@ -128,7 +132,6 @@ check 'a wrong implementation lists them' gives 2 'skiplist' --implementations=s
 check 'a wrong number gives the range' gives 2 'from 1 to' --operations-per-pass=0
 check 'a size with a separator is refused' gives 2 'write 1000' --sizes=1,000,000
 check 'a filter that matches nothing says so' gives 1 'is named' --benchmark_filter=hodl
-check 'a plan lists a hopeless case, and does not run it' gives 0 '^tail-churn/sorted/1000000	0	$' --plan
 check 'a name has no suffix' gives 0 '^churn/heap/10 ' '--benchmark_filter=^churn/heap/10$'
 check 'a hopeless case ends at its limit' gives 0 'skipped: given up after 0.3 s' --max-seconds=0.3 \
     '--benchmark_filter=^tail-churn/sorted/100000$' --benchmark_repetitions=3
@@ -157,7 +160,8 @@ for distribution in exponential uniform biased bimodal triangular; do
         ratio_is passes 0.0039 "hold-$distribution" 30000 --effort=0.01
 done
 check 'in nearest-moving, one timer comes due in a pass' ratio_is passes 1 nearest-moving 1000
-check 'a live server answers every request, and none comes early' live_server_keeps_to_its_rate
+check "a live server's client does not run ahead of its rate" client_keeps_to_its_rate
+check 'a live server answers every request' live_server_answers_all
 check 'and refuses too many connections' gives 0 'skipped: it takes from 1 to 10,000' \
     --workloads=live-5000 --sizes=10001 --implementations=heap
 check 'a scenario sets the operations in a pass' scenario_gives passes 0.125 'delay = "2s"' \
@@ -188,8 +192,8 @@ check 'a wrong word lists the right ones' refuses "choice must be one of 'unifor
 check 'a key of another distribution is named' refuses "'mean' is unknown in a uniform delay" \
     'delay = { distribution = "uniform", mean = "1s" }'
 scenario "$(printf 'description = "30\302\240s"')" 'delay = "30s"'
-check 'a description may have a no-break space' gives 0 '^workload	mine	30' \
-    --scenario="$work/mine.toml" --list
+check 'a description may have a no-break space' gives 0 '^mine/heap/1000$' \
+    --scenario="$work/mine.toml" --benchmark_list_tests
 check 'broken TOML gets its line' refuses 'line 2' 'timers = 5' 'delay = 1s'
 check 'the peers follow every knob' gives 0 'reset/heap/300' --workloads=core,touch-lazy \
     --sizes=3,300 --effort=0.02 --durations=4 --cancel-share=0.3 --operations-per-pass=7

@@ -7,7 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from kit.analysis import results, store
+from kit import store
+from kit.analysis import results, samples
 
 SIZES = (0, 1, 10, 100, 1_000, 10_000, 100_000, 1_000_000)
 STRATEGIES = ("list", "sorted", "skiplist", "heap", "wheel")
@@ -132,6 +133,9 @@ def save(folder, saved_rows, context=None, **manifest):
     store.save(folder, {"host_name": "one"} | (context or {}),
                {"format": 1, "complete": True, "inputs": {}, "catalogue": CATALOGUE, "cpu": "A"}
                | manifest, saved_rows)
+    run = results.load(folder)
+    store.save_report(folder, {"samples.csv": samples.as_csv(
+        run.catalogue, samples.judged(run.catalogue, run.rows)).encode()})
     return folder
 
 

@@ -60,8 +60,21 @@ class Command(InFolder):
             with self.subTest(arguments):
                 self.assertRegex(self.call(*arguments, status=2), expected)
 
-    def test_the_list_names_what_can_be_chosen(self):
-        self.assertRegex(self.call("--list"), "corpus-nginx-100 .*idle-8 .*libuv .*rbtree .*hold")
+    def test_the_list_names_what_can_be_chosen_on_one_screen(self):
+        text = subprocess.check_output([RUN, "--list"], text=True)
+        self.assertRegex(text, "(?s)corpus-{.*nginx-100,.*idle-{1, 8, 64}.*hold-.*libuv.*rbtree")
+        self.assertLessEqual(len(text.splitlines()), 30)
+
+    def test_an_early_interrupt_gets_a_plain_line(self):
+        saved = build.ROOT / "docs/runs/default"
+        for arguments in TINY, ["--report", saved]:
+            for seconds in 0.06, 0.1, 0.15, 0.3, 0.6:
+                with subprocess.Popen([RUN, *arguments, "--out=out"], cwd=self.folder, text=True,
+                                      stderr=subprocess.PIPE, start_new_session=True) as run:
+                    time.sleep(seconds)
+                    os.killpg(run.pid, signal.SIGINT)
+                    self.assertNotIn("Traceback", run.communicate()[1])
+                self.assertNotEqual(run.returncode, 0)
 
     def test_a_run_is_saved_kept_rebuilt_and_compared(self):
         self.call(*TINY, "--out=out", "--seed=7", "--operations-per-pass=3",
@@ -149,7 +162,7 @@ class Command(InFolder):
     def test_a_scenario_runs_and_the_run_can_be_repeated(self):
         (self.folder / "My load.toml").write_text(
             'timers = 50\noperations_per_pass = [2, 4]\ndelay = "5s"\nmoved = 0.9\n')
-        self.call("--quick", "--scenario", "My load.toml", "--implementations=heap", "--seed=5",
+        self.call("--quick", "--scenario", "My load.toml", "--implementations=heap",
                   "--repetitions=1", "--out=out")
         self.assertEqual(self.timed(), {f"my-load-{batch}/{name}/50" for batch in (2, 4)
                                         for name in ("heap", "twin")})
@@ -177,7 +190,7 @@ class Command(InFolder):
                           if "mine" in row["name"]}, {True})
 
     def test_the_environment_of_the_build_is_kept_and_repeated(self):
-        self.call(*TINY, "--implementations=list,twin", "--out=out", GLIBC_TUNABLES="a b",
+        self.call(*TINY, "--implementations=list", "--out=out", GLIBC_TUNABLES="a b",
                   MALLOC_ARENA_MAX="1")
         self.assertEqual(self.timed(), {"churn/list/10", "churn/twin/10"})
         self.assertEqual(self.manifest()["environment"]["GLIBC_TUNABLES"], "a b")

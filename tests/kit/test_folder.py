@@ -1,13 +1,13 @@
 """A run's folder: only the files that we wrote are ever replaced or deleted."""
 
-import base64
 import contextlib
 import io
 import json
 from pathlib import Path
 
 from kit import Refusal
-from kit.analysis import commands, store
+from kit import store
+from kit.analysis import commands
 from synthetic import InFolder, rows, save
 
 
@@ -40,20 +40,14 @@ class Folder(InFolder):
         self.assertEqual({name: (self.folder / name).read_text() for name in self.files()}, mine | {
             "plots/churn.yours.pdf": "earlier", "plots/churn.yours.yours.pdf": "in the way"})
 
-    def test_a_releases_files_are_known_without_a_list(self):
-        page = f'<title>aetimers benchmark</title> base64,{base64.b64encode(b"ours").decode()}"'
-        mine = {"plots/drawing.svg": "a", "plots/drawing.pdf": "b", "tables/mine.tex": "c",
-                "tables/mine.csv": "d", "inputs/notes": "e"}
-        manifest = {"ae_manifest": {"repeat": "bench/run '--strategy=inputs/a b.c:X=1'"}}
-        for texts in ({"report.html": page + " tables/churn.csv", "tables/all.tex": "% Every fig"},
-                      {"report.html": page, "tables/all.tex": "% Every table\n1 & 2"}):
-            (self.folder / ".written.json").unlink(missing_ok=True)
-            self.write(mine | texts | {
-                "results.json": json.dumps(manifest, indent=2), "manifest.json": "{}",
-                "inputs/a b.c": "", "plots/churn.svg": "ours", "plots/churn.pdf": "",
-                "tables/churn.tex": "1 & 2", "tables/churn.csv": "", "tables/churn.md": ""})
-            store.clear(self.folder)
-            self.assertEqual(self.files(), set(mine))
+    def test_a_full_disk_is_named_with_the_file_and_costs_nothing_saved(self):
+        save(self.folder, rows("churn", {"wheel": 5}, [10]))
+        before = {path: path.read_bytes() for path in self.folder.iterdir()}
+        (self.folder / ".results.json.partial").symlink_to("/dev/full")
+        with self.assertRaisesRegex(Refusal, "cannot write .*/results.json: No space left"):
+            save(self.folder, rows("churn", {"wheel": 6}, [10]))
+        self.assertEqual(set(self.folder.iterdir()), set(before))
+        self.assertEqual({path: path.read_bytes() for path in before}, before)
 
     def test_a_list_cannot_reach_outside_its_folder(self):
         self.write({"mine": "", "run/.written.json": json.dumps(

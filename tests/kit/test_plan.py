@@ -1,12 +1,13 @@
 """What a run spends its time on. The names here are invented, since a name decides nothing."""
 
-import math
+import io
+import os
+import tempfile
 import unittest
 from pathlib import Path
 from unittest import mock
 
-from kit.analysis.case import Case
-from kit.measuring import measure, options, plan, spread, workloads
+from kit.measuring import WrongFlag, machine, measure, options, plan, workloads
 from kit.measuring.implementations import Implementation
 from kit.measuring.workloads import Trace, Workload
 
@@ -64,54 +65,73 @@ class Selection(unittest.TestCase):
             chosen = plan.choose_workloads(parsed, offered)
             self.assertEqual({each.name for each in chosen if each.has("given")}, {"replay"} | more)
 
-    def test_any_selection_has_a_twin(self):
-        for names, anchor in ("scan", "scan"), ("scan,twin", "scan"), ("twin", "best"):
+    def test_any_selection_has_a_twin_which_cannot_be_named(self):
+        for names, anchor in ("scan", "scan"), ("best,rival", "best"):
             self.assertEqual(planned(f"--implementations={names}").twin.twin_of, anchor)
+        with self.assertRaisesRegex(WrongFlag, "'twin' is unknown"):
+            planned("--implementations=twin")
 
+    def test_each_trace_is_named_after_its_whole_file(self):
+        files = [Path("app.before.csv"), Path("app.after.CSV.xz")]
+        offered = workloads.find({"workloads": []}, files, [])
+        self.assertEqual([each.name for each in workloads.named(offered, ["replay"])],
+                         ["replay-app-after", "replay-app-before"])
 
-def contest(workload, **spreads):
-    """Six repetitions, in which each implementation's time swings by this factor."""
-    found = spread.Contest(LOADS[workload], 100, [Case(workload, name, 100) for name in spreads],
-                           repetitions=6, setup_seconds=1)
-    found.logs = {name: {index: math.log(factor) * (index % 2) for index in range(6)}
-                  for name, factor in spreads.items()}
-    return found
-
-
-class SpareTime(unittest.TestCase):
-    def test_it_goes_to_the_widest_interval_and_only_to_its_cases(self):
-        narrow, wide = contest("look", best=1, scan=1.3), contest("look", best=1, scan=2, other=1)
-        self.assertIs(spread.choose(planned(), [narrow, wide], 10), wide)
-        self.assertEqual([case.implementation for case in wide.running], ["best", "scan"])
-
-    def test_a_score_comes_first(self):
-        scored, other = contest("real", best=1, rival=1.3), contest("look", best=1, rival=2)
-        self.assertIs(spread.choose(planned(), [other, scored], 10), scored)
-
-    def test_it_ends_when_all_is_narrow_or_the_time_is_up(self):
-        self.assertIsNone(spread.choose(planned(), [contest("look", best=1, scan=1.01)], 10))
-        self.assertIsNone(spread.choose(planned(), [contest("look", best=1, scan=2)], 0.5))
+    def test_runs_differ_in_their_seeds_unless_given_one(self):
+        self.assertNotEqual(planned().settings.seed, planned().settings.seed)
+        self.assertEqual(planned("--seed=0").settings.seed, 0)
 
 
 class Repetitions(unittest.TestCase):
-    def samples(self, load="busy", **counters_of_scan):
+    def samples(self, *arguments, **counters_of_scan):
         """How often each implementation is sampled, if `scan` has these counters by seed."""
         def answer(workload, cases, settings):
             return {"context": {}, "benchmarks": [
                 {"name": str(case), "real_time": 5, "seconds": 0.1, "disturbed": 0}
-                | {name: by_seed.get(settings.seed, 0) for name, by_seed in counters_of_scan.items()
-                   if case.implementation == "scan"} for case in cases]}
+                | {name: by_seed[settings.seed] for name, by_seed in counters_of_scan.items()
+                   if case.implementation == "scan" and settings.seed in by_seed}
+                for case in cases]}
 
         run = measure.Measurement(mock.Mock(measure=answer), planned(
-            "--quick", f"--workloads={load}", "--sizes=100"), lambda _: None, lambda: None)
-        with mock.patch.object(measure, "say"):
-            run.run(None)
+            "--workloads=busy", "--sizes=100", "--seed=1", *arguments), mock.Mock(), mock.Mock())
+        with mock.patch("sys.stderr", io.StringIO()) as self.said:
+            run.run()
         return [sum(f"/{name}/" in row["name"] for row in run.rows)
                 for name in ("scan", "best", "rival")]
 
-    def test_a_live_server_gets_enough_for_an_interval(self):
-        self.assertEqual(self.samples("serve"), [3, 3, 3])
+    def test_their_number_does_not_depend_on_the_samples(self):
+        self.assertEqual(self.samples(), [5, 5, 5])
+        self.assertEqual(self.samples(real_time={2: 500}, disturbed={3: 1}, seconds={1: 9}),
+                         [5, 5, 5])
 
-    def test_a_case_with_too_few_good_samples_is_measured_again_with_the_anchor(self):
-        self.assertEqual(self.samples(), [3, 3, 3])
-        self.assertEqual(self.samples(disturbed={2: 1}), [4, 4, 3])
+    def test_a_live_server_gets_enough_for_an_interval(self):
+        self.assertEqual(self.samples("--quick", "--workloads=serve"), [3, 3, 3])
+
+    def test_a_case_that_was_given_up_is_not_tried_again(self):
+        self.assertEqual(self.samples(error_occurred={2: True}), [2, 5, 5])
+
+    def test_progress_counts_the_steps_and_the_time_left(self):
+        with mock.patch("kit.measuring.progress.LINE_SECONDS", -1):
+            self.samples("--repetitions=7")
+        self.assertIn("measuring 3 of 7, about 1 min left: busy", self.said.getvalue())
+
+
+class Processors(unittest.TestCase):
+    def usable(self, affinity, files):
+        with (tempfile.TemporaryDirectory() as root, mock.patch.object(os, "cpu_count", lambda: 8),
+              mock.patch.object(os, "sched_getaffinity", lambda _: range(affinity))):
+            for name, text in files.items():
+                Path(root, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(root, name).write_text(text)
+            return machine.usable_cpus(Path(root))
+
+    def test_the_manifest_says_what_the_run_could_use(self):
+        self.assertEqual(self.usable(8, {}), "8 logical CPUs")
+        self.assertEqual(self.usable(1, {}), "1 of 8 logical CPUs")
+        self.assertEqual(self.usable(8, {
+            "proc/self/cgroup": "0::/a/b\n", "sys/fs/cgroup/a/b/cpu.max": "max 100000\n",
+            "sys/fs/cgroup/a/cpu.max": "50000 100000\n"}), "0.5 of 8 logical CPUs")
+        self.assertEqual(self.usable(4, {
+            "proc/self/cgroup": "3:cpu,cpuacct:/box\n1:name=systemd:/\n",
+            "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us": "150000\n",
+            "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us": "100000\n"}), "1.5 of 8 logical CPUs")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kit import Refusal
 from kit.analysis import combine, compare, console, machines, plots, report, results, samples
-from kit.analysis.case import Case
+from kit.case import Case
 from kit.analysis.catalogue import Implementation
 from synthetic import InFolder, absent, catalogue_with, corpus_rows, rows, table
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from kit.analysis import cells, estimates, growth, matters, report, timings
-from kit.analysis.case import Case
+from kit.case import Case
 from kit.analysis.document import Cell
 from kit.analysis.estimates import Estimate
 from synthetic import InFolder, absent, catalogue_with, rows, table

@@ -1,7 +1,7 @@
 """The report's section that advises which strategy to build with. RULE says how it chooses."""
 
 from . import cells, scores
-from .case import Task
+from ..case import Task
 from .document import Section
 from .results import Run
 from .scores import Suite

@@ -7,7 +7,8 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from .. import Refusal
-from . import results, store
+from . import results
+from .. import store
 from .results import Run
 
 _FOLDERS = re.compile(r"""(?<![\w./-])(?:~|\.\.?)?/(?:[^\s/'":]+/)*(?=[^\s/])""")

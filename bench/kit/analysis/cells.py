@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from . import plots, scores
-from .case import Case, Task
+from ..case import Case, Task
 from .document import Cell, Plot, Row, Table, columns
 from .estimates import Estimate
 from .results import NEAR_ZERO, Run

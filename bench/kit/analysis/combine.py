@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from .. import Json, Refusal
-from .case import Case
+from ..case import Case
 from .catalogue import Catalogue
 from .results import WORK_SETTINGS, Run, assemble
 

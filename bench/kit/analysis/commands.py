@@ -4,7 +4,8 @@ from pathlib import Path
 
 from .. import say
 from . import combine, compare as comparison, console, machines, publish, report as reporting
-from . import results, samples, store
+from . import results, samples
+from .. import store
 from .document import Document
 
 

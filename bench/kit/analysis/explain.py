@@ -7,7 +7,7 @@ import statistics
 from functools import partial
 
 from . import plots, scores
-from .case import Case
+from ..case import Case
 from .document import Cell, Plot, Section, Table, count_cell
 from .results import Run
 from .samples import COUNTS

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.optimize import nnls
 
 from . import estimates
-from .case import Case
+from ..case import Case
 from .document import Cell, Row, Section, Table, columns
 from .estimates import Estimate
 from .results import Run

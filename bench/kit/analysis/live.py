@@ -1,7 +1,7 @@
 """End to end: what a server with real connections spends on a request, and the latency."""
 
 from . import cells, estimates
-from .case import Case, Task
+from ..case import Case, Task
 from .document import Cell, Row, Section, Table, columns, count_cell
 from .estimates import Estimate
 from .results import Run

@@ -3,7 +3,7 @@
 import statistics
 
 from . import cells, estimates, scores
-from .case import Case
+from ..case import Case
 from .cells import AMOUNT
 from .document import Cell, Row, Section, Table, columns
 from .results import Run

@@ -20,7 +20,7 @@ from matplotlib.ticker import EngFormatter, FixedLocator, LogLocator, NullLocato
 from numpy.typing import NDArray
 
 from . import estimates
-from .case import Case
+from ..case import Case
 from .catalogue import Catalogue
 from .estimates import Estimate
 from .results import Run

@@ -10,7 +10,8 @@ from pathlib import Path
 import jinja2
 import matplotlib
 
-from . import latex, samples, store
+from . import latex, samples
+from .. import store
 from .document import Cell, Document, Plot, Table
 from .plots import STYLE
 

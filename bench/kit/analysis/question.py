@@ -3,7 +3,7 @@
 from functools import partial
 
 from . import cells, growth, plots, scores
-from .case import Case
+from ..case import Case
 from .document import Plot, Row, Section, Table, columns
 from .results import Run
 from .scores import Suite

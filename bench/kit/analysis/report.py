@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from . import advice, combine, explain, growth, live, matters, overhead, question, results, scores
 from . import sweeps, synthetic, timings, traffic, variants, winners
-from .case import Case
+from ..case import Case
 from .document import Document, Section, Table
 from .estimates import TIE
 from .results import Run

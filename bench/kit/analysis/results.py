@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from .. import Json, Refusal
-from . import estimates, migration, samples, store
-from .case import Case, Task
+from . import estimates, migration, samples
+from .. import store
+from ..case import Case, Task
 from .catalogue import Catalogue, is_figure, require
 from .estimates import Estimate, Noise, Samples
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from .. import Json
-from .case import Case, Task
+from ..case import Case, Task
 from .catalogue import Catalogue, is_figure
 
 ENOUGH = 3  # With two samples, an interval reaches thirteen standard errors either way.

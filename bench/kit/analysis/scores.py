@@ -7,7 +7,7 @@ implementation's own. So a score of 2 means twice as fast as the reference.
 from dataclasses import dataclass, replace
 
 from . import estimates
-from .case import Task
+from ..case import Task
 from .estimates import Estimate
 from .results import Run
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from .. import Json
 from . import cells, plots, scores
-from .case import Case
+from ..case import Case
 from .document import Cell, Plot, Row, Section, Table, columns, count_cell
 from .estimates import Estimate
 from .results import Run

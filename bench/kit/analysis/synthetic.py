@@ -1,7 +1,7 @@
 """The scores on synthetic work: the server scenarios, and the batch workloads."""
 
 from . import cells, scores
-from .case import Task
+from ..case import Task
 from .document import Section, Table, columns
 from .results import Run
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from . import estimates, scores
-from .case import Case, Task
+from ..case import Case, Task
 from .document import Cell, Table
 from .estimates import Estimate
 from .results import Run

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from . import cells, explain, plots, scores
-from .case import Case, Task
+from ..case import Case, Task
 from .document import Cell, Plot, Row, Section, Table, count_cell
 from .results import Run
 from .samples import PROBED

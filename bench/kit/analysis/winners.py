@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from . import cells, plots
-from .case import Task
+from ..case import Task
 from .document import Cell, Plot, Row, Section, Table, columns, count_cell
 from .estimates import Estimate, Verdict
 from .results import Run

@@ -7,18 +7,25 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import Json, Refusal, say
-from ..analysis import store
+from .. import Json, Refusal, say, store
 from ..inputs import trace
 from ..inputs.snapshot import Snapshot
 from . import WrongFlag, build, counts, engine, implementations, interruption, machine, manifest
-from . import options as command_line, packages, plan, strategies, sweeps, workloads
+from . import listing, options as command_line, packages, plan, strategies, sweeps, workloads
 from .engine import Engine
-from .implementations import Implementation
 from .measure import Measurement
-from .workloads import Workload
 
 INTERRUPTED = 128 + signal.SIGINT
+
+
+def _refuse(error: Refusal | OSError) -> int:
+    """Says why in a line, and returns the exit status."""
+    cause = str(error)
+    if isinstance(error, OSError) and error.strerror:
+        # The run's own files name themselves. What is left without a name is a temporary one.
+        cause = f"{error.filename or tempfile.gettempdir()}: {error.strerror}"
+    say(f"bench/run: {cause}")
+    return 2 if isinstance(error, WrongFlag) else 1
 
 
 def _install(options: argparse.Namespace) -> None:
@@ -39,16 +46,6 @@ def _take_snapshot(options: argparse.Namespace, scratch: Path) -> Snapshot:
                  *filter(None, [options.classic_ae])):
         snapshot.take(path)
     return snapshot
-
-
-def _list(loads: list[Workload], loops: list[Implementation]) -> None:
-    for load in loads:
-        print(f"workload  {load.name:30} {load.description}")
-    for loop in loops:
-        print(f"{loop.role:9} {loop.name:30} {loop.description}")
-    for path in strategies.shipped_files():
-        print(f"outside   {path.stem:30} Built in when --implementations names it")
-    print("Groups of workloads:", ", ".join({group: 0 for each in loads for group in each.groups}))
 
 
 def _new_folder(options: argparse.Namespace) -> Path:
@@ -101,7 +98,7 @@ def _measure(options: argparse.Namespace, arguments: Sequence[str], snapshot: Sn
     loops = implementations.find(built, outside)
     loads = workloads.find(built, options.trace, options.scenario, snapshot.copy_of)
     if options.list:
-        _list(loads, loops)
+        print(listing.text(loads, loops))
         return 0
 
     loads, chosen = sweeps.expand(options, loads, plan.choose_workloads(options, loads))
@@ -125,20 +122,20 @@ def _measure(options: argparse.Namespace, arguments: Sequence[str], snapshot: Sn
 
     measurement = Measurement(program, planned, save, check_library)
     interruption.catch_signals()
-    status = 0
+    failure: Refusal | OSError | None = None
     try:
-        measurement.run(options.repetitions)
+        measurement.run()
         if (options.instructions or options.explain) and not interruption.is_asked():
             counts.add(measurement, planned, program, counting_engine,
                        options.max_seconds is not None)
         facts["complete"] = not interruption.is_asked()
     except (Refusal, OSError) as error:
-        say(f"bench/run: {error}")
-        status = 1
+        failure = error
     finally:
-        measurement.progress("")
+        measurement.progress.clear()
         if measurement.rows:
             save(measurement)
+    status = _refuse(failure) if failure else 0
     if save.has_saved:
         from ..analysis import commands  # It needs the packages that have just been installed.
         status |= commands.report([save.folder], save.folder, False, None, None, None)
@@ -149,7 +146,8 @@ def _use_saved_runs(options: argparse.Namespace) -> int:
     if options.out and store.results_file(options.out).exists():
         raise Refusal(f"{options.out} holds a saved run, which only a new measurement may replace")
     packages.require(packages.FOR_REPORTS)
-    from ..analysis import commands
+    with interruption.put_off():
+        from ..analysis import commands
     if options.compare:
         commands.compare(options.compare[0], options.compare[1], options.out)
     else:
@@ -176,8 +174,4 @@ def main(arguments: Sequence[str]) -> int:
             with build.alone(builds):
                 return _measure(options, arguments, snapshot, builds)
     except (Refusal, OSError) as error:
-        say(f"bench/run: {error}")
-        return 2 if isinstance(error, WrongFlag) else 1
-    except KeyboardInterrupt:
-        say("bench/run: interrupted")
-        return INTERRUPTED
+        return _refuse(error)

@@ -10,15 +10,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from .. import Json
-from ..analysis.case import Case
+from ..case import Case
 from . import interruption
 from .engine import Engine, Settings
 from .measure import Measurement
 from .plan import Plan
+from .progress import Progress
 from .workloads import Workload
 
 # Callgrind is about fifty times slower, so without --max-seconds longer cases are left out.
 COUNTABLE_SECONDS = 0.5
+# Whatever the run's own, so that two runs count the same stream.
+SEED = 1
 # Our name for a count, and the events of callgrind's that add up to it.
 INSTRUCTIONS = {"instructions": ("Ir",)}
 MISSES = {"l1_misses": ("D1mr", "D1mw"), "ll_misses": ("DLmr", "DLmw"),
@@ -45,8 +48,7 @@ def _first_rows(plan: Plan, rows: list[Json]) -> dict[Case, Json]:
     return first
 
 
-def _processes(plan: Plan,
-               rows: dict[Case, Json]) -> Iterator[tuple[Workload, list[Case], Settings]]:
+def _processes(plan: Plan, rows: dict[Case, Json]) -> list[tuple[Workload, list[Case], Settings]]:
     """A slow structure is counted on excerpts. Their share is the one that was timed, rounded
     down to a power of 16 so that the next run very likely counts the same ones."""
     groups = defaultdict(list)
@@ -54,9 +56,18 @@ def _processes(plan: Plan,
         most = min(row["timed_share"], 1 / 16) if row["slow"] else 1
         share = 16.0**math.floor(math.log(most, 16))
         groups[case.workload, share].append(case)
-    for (name, share), cases in groups.items():
+    return [(plan.workloads[name], cases, replace(plan.settings, seed=SEED, timed_share=share))
+            for (name, share), cases in groups.items()]
+
+
+def _one_by_one(measurement: Measurement, stage: str, plan: Plan,
+                rows: dict[Case, Json]) -> Iterator[tuple[Workload, list[Case], Settings]]:
+    processes = _processes(plan, rows)
+    measurement.progress = Progress(stage, len(processes))
+    for workload, cases, settings in processes:
         if not interruption.is_asked():
-            yield plan.workloads[name], cases, replace(plan.settings, timed_share=share)
+            measurement.progress.begin_step(workload.name)
+            yield workload, cases, settings
 
 
 def add(measurement: Measurement, plan: Plan, engine: Engine, counting_engine: Path | None,
@@ -70,8 +81,7 @@ def add(measurement: Measurement, plan: Plan, engine: Engine, counting_engine: P
             row["uncounted"] = "too slow under callgrind; --max-seconds 0 counts it"
 
     wanted = INSTRUCTIONS | (MISSES if counting_engine else {})
-    for workload, cases, settings in _processes(plan, short):
-        measurement.progress(f"counting instructions: {workload.name}")
+    for workload, cases, settings in _one_by_one(measurement, "counting instructions", plan, short):
         for case, events in engine.simulate(workload, cases, settings, len(wanted) > 1).items():
             rows[case] |= {name: sum(events.get(event, 0) for event in parts)
                            for name, parts in wanted.items()}
@@ -82,8 +92,7 @@ def add(measurement: Measurement, plan: Plan, engine: Engine, counting_engine: P
     if not counting_engine:
         return
     engine = replace(engine, path=counting_engine)
-    for workload, cases, settings in _processes(plan, rows):
-        measurement.progress(f"counting the entries visited: {workload.name}")
+    for workload, cases, settings in _one_by_one(measurement, "counting visits", plan, rows):
         for row in engine.measure(workload, cases, settings)["benchmarks"]:
             rows[Case.parse(row["name"])] |= {
                 name: row[name] for name in ("visits", "comparisons") if name in row}

@@ -8,24 +8,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .. import Refusal, say
-from ..analysis.case import Case
+from ..case import Case
 from . import WrongFlag, flags, implementations, refuse_unknown, sweeps, workloads
 from .engine import Engine, Settings, context
 from .implementations import Implementation
 from .workloads import Workload
 
 SIZES = (0, 1, 10, 100, 1_000, 10_000, 100_000, 1_000_000)
-# A key of the context, after "trace_", and the key of the shape that it repeats.
-_CONTEXT_OF_TRACE = {"phases": "passes", **{key: key for key in (
-    "notice", "rows", "duration_ns", "creates", "resets", "deletes", "searches", "fired",
-    "peak_timers", "mean_timers")}}
 
 
 def _parser() -> flags.Parser:
     parser = flags.Parser(
         prog="ae-bench", add_help=False,
         description="Runs cases, named workload/implementation/n, under Google Benchmark. It also "
-        "takes the --benchmark_* flags, with their value after \"=\".")
+        "takes the --benchmark_* flags, with their value after \"=\". The default seed is 1.")
     parser.add_shared_flags()
     add = parser.add_argument
     add("--help", action="store_true", help="list these flags, and Google Benchmark's")
@@ -33,10 +29,8 @@ def _parser() -> flags.Parser:
         help="a factor on the number of timed operations; default: 1")
     add("--timed-share", type=flags.number(1e-9, 1), metavar="F",
         help="time just this share of a stream; default: as the warm-up finds")
-    add("--twin", metavar="NAME", help="what also runs as twin; default: the default strategy")
     add("--plan", action="store_true", help="list the cases, and run none")
-    add("--list", action="store_true", help="print the workloads and implementations")
-    add("--catalogue", action="store_true", help="the same as JSON, with their traits")
+    add("--catalogue", action="store_true", help="print the workloads as JSON")
     return parser
 
 
@@ -67,48 +61,21 @@ def _sizes(given: list[int] | None, workload: Workload) -> list[int]:
     return [n for n in given or SIZES if n or not workload.has("probe", "overhead")]
 
 
-def _context_of_only_trace(options: argparse.Namespace, chosen: list[Workload]) -> dict[str, str]:
-    trace = next((each.trace for each in chosen if each.trace and each.has("given")), None)
-    if not trace or len(options.trace) > 1 or options.scale:
-        return {}
-    return {"trace_file": trace.shape["file"], "trace_cut_off": str(int(trace.is_cut_off)),
-            **{f"trace_{key}": str(trace.shape[own]) for key, own in _CONTEXT_OF_TRACE.items()}}
-
-
-def _print_list(loads: list[Workload], loops: list[Implementation]) -> None:
-    for load in loads:
-        print("workload", load.name, load.description, sep="\t")
-    for loop in loops:
-        print("strategy" if loop.role == "outside" else loop.role, loop.name,
-              loop.version or loop.package, sep="\t")
-
-
 def _run(engine: Engine, options: argparse.Namespace, googles_flags: list[str]) -> None:
     facts = engine.describe()
     loops = implementations.find(facts)
-    engine.twin_of = options.twin or facts["build"]["default_timer"]
-    refuse_unknown("--twin", [engine.twin_of],
-                   [each.name for each in loops if each.role != "missing"])
-    loops.append(implementations.twin_of(engine.twin_of))
     loads = workloads.find(facts, options.trace, options.scenario)
-    if options.list:
-        return _print_list(loads, loops)
-
     loads, chosen = sweeps.expand(options, loads, _choose_workloads(options, loads))
     engine.load_traces(chosen)
     if options.catalogue:
-        return print(json.dumps({"implementations": [each.entry() for each in loops],
-                                 "workloads": [each.entry() for each in loads]}, indent=1))
-
+        return print(json.dumps({"workloads": [each.entry() for each in loads]}))
     names = _choose_implementations(options.implementations, loops)
     work = [(each, [Case(each.name, name, n) for n in _sizes(options.sizes, each)
                     for name in names]) for each in chosen]
-    if options.plan:  # Scripts expect a time and a reason after each name.
+    if options.plan:
         return sys.stdout.writelines(f"{case}\t0\t\n" for _, cases in work for case in cases)
     settings = flags.settings(options, Settings())
-    engine.become(work, settings,
-                  context(facts, loops, settings) | _context_of_only_trace(options, chosen),
-                  googles_flags)
+    engine.become(work, settings, context(facts, loops, settings), googles_flags)
 
 
 def main(engine_path: Path, arguments: Sequence[str]) -> int:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, NoReturn
 
 from .. import Json, Refusal, say
-from ..analysis.case import Case
+from ..case import Case
 from ..inputs import BadInput, trace as traces
 from ..inputs.snapshot import naming
 from . import interruption

@@ -88,7 +88,7 @@ class Parser(argparse.ArgumentParser):
         add("--implementations", type=words, metavar="LIST", help="strategies and peers")
         add("--sizes", type=_several(whole(0, 10_000_000)), metavar="LIST",
             help="numbers of live timers")
-        add("--seed", type=whole(0, 2**53 - 1), metavar="N", help="of the first stream; default: 1")
+        add("--seed", type=whole(0, 2**53 - 1), metavar="N", help="of the first stream")
         add("--max-seconds", type=number(0, 10**6), metavar="S",
             help="end a sample that takes longer; 0 sets no limit")
         add("--operations-per-pass", type=whole(1, 10**7), metavar="N", help="default: 256")

@@ -38,6 +38,16 @@ def raise_on_signals() -> None:
 
 
 @contextmanager
+def put_off() -> Iterator[None]:
+    """For importing numpy and its kin, which turn an interrupt into an error of their own."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextmanager
 def passed_to(child: subprocess.Popen[str]) -> Iterator[None]:
     _children.append(child)
     try:

@@ -1,13 +1,39 @@
-"""Watches how much other work the machine does."""
+"""Finds what the run may use of the machine, and watches how much other work that does."""
 
 import os
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from .. import say
 
 # Other work that takes this many cores earns a warning at the start, where it is watched briefly.
 BUSY_CORES, WATCHED_SECONDS = 0.5, 0.5
+
+
+def _words(*files: Path) -> list[str]:
+    return [word for file in files if file.exists() for word in file.read_text().split()]
+
+
+def _quotas(root: Path) -> Iterator[float]:
+    """In CPUs, for each control group that this process is in, and for those above it."""
+    mount = root / "sys/fs/cgroup"
+    for line in _words(root / "proc/self/cgroup"):
+        controllers, _, place = line.partition(":")[2].partition(":/")
+        for group in Path(place), *Path(place).parents:
+            folder = mount / controllers / group
+            # The first file is that of version 2. No quota is "max" there, and -1 in version 1.
+            match _words(folder / "cpu.max", folder / "cpu.cfs_quota_us",
+                         folder / "cpu.cfs_period_us"):
+                case [quota, period] if quota.isdecimal():
+                    yield int(quota) / int(period)
+
+
+def usable_cpus(root: Path = Path("/")) -> str:
+    """Such as "2 logical CPUs", or "1 of 8 logical CPUs" under taskset or a quota."""
+    usable, present = min([len(os.sched_getaffinity(0)), *_quotas(root)]), os.cpu_count()
+    return f"{present} logical CPUs" if usable == present else (
+        f"{usable:.3g} of {present} logical CPUs")
 
 
 def _others_cpu_seconds() -> float:

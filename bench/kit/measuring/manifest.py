@@ -14,9 +14,9 @@ from itertools import takewhile
 from pathlib import Path
 
 from .. import Json
-from ..analysis.store import FORMAT
+from ..store import FORMAT
 from ..inputs.snapshot import Snapshot
-from . import build
+from . import build, machine
 from .build import ROOT, file_digest, source_digest
 from .implementations import Implementation
 from .plan import Plan
@@ -38,7 +38,7 @@ def _commit() -> str:
 def _cpu() -> str:
     info = Path("/proc/cpuinfo")
     model = re.search(r"^model name\s*: (.*)", info.read_text(), re.M) if info.exists() else None
-    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} logical CPUs"
+    return f"{model[1] if model else platform.machine()}, {machine.usable_cpus()}"
 
 
 def _compiler(build_folder: Path) -> Json:
@@ -117,7 +117,6 @@ def describe(options: argparse.Namespace, arguments: Sequence[str], build_folder
         "missing_peers": [name for name in with_role("missing")
                           if name in (options.implementations or [name])],
         "inputs": _checksums(options, snapshot, plan),
-        "workloads": {each.name: each.description for each in loads},
         "catalogue": {"implementations": [each.entry() for each in loops],
                       "workloads": [each.entry() for each in loads]},
     }

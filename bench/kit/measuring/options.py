@@ -1,6 +1,7 @@
 """Parses and checks the command line of bench/run."""
 
 import argparse
+import random
 import re
 import shutil
 from collections.abc import Sequence
@@ -83,4 +84,6 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         parser.error("a list is empty")
     if options.trace and options.sizes and not options.workloads and not options.scenario:
         parser.error("--sizes has no effect on a trace, which brings its own timers")
+    if options.seed is None:  # So that two runs can be merged as independent.
+        options.seed = random.randrange(10**9)
     return options

@@ -9,7 +9,8 @@ from .. import Refusal
 BENCH = Path(__file__).parents[2]
 FOR_BUILDING = ("gcc", "g++", "libc6-dev", "meson", "ninja-build", "pkg-config", "libbenchmark-dev",
                 "libglib2.0-dev", "libjansson-dev", "python3-tomli")
-FOR_REPORTS = ("python3-numpy", "python3-scipy", "python3-matplotlib", "python3-jinja2")
+FOR_REPORTS = ("python3-numpy", "python3-scipy", "python3-matplotlib", "python3-jinja2",
+               "python3-pandas", "python3-tabulate")
 # A package, the least version, and a command that prints the version in use.
 VERSIONS = (("meson", "1.0", "meson --version"),
             ("libbenchmark-dev", "1.7", "pkg-config --modversion benchmark"),

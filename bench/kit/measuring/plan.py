@@ -3,7 +3,7 @@
 import argparse
 from dataclasses import dataclass
 
-from ..analysis.case import Case
+from ..case import Case
 from . import WrongFlag, flags, implementations, refuse_unknown, strategies, workloads
 from .engine import Settings
 from .implementations import TWIN, Implementation
@@ -19,24 +19,23 @@ LARGEST_WITH_TWIN = 100_000
 class Scope:
     """How far a run goes."""
     settings: Settings
-    repetitions: int  # At least. With two, an interval is twelve standard errors wide.
-    spare_until: float  # More go to wide intervals, until the run has taken this many seconds.
+    # Fixed beforehand: stopping once the samples agree would make the intervals too narrow.
+    repetitions: int
 
 
-DEFAULT = Scope(Settings(effort=0.2, max_seconds=15), repetitions=3, spare_until=250)
-QUICK = Scope(Settings(effort=0.1, max_seconds=10), repetitions=3, spare_until=0)
+DEFAULT = Scope(Settings(effort=0.2, max_seconds=15), repetitions=4)
+QUICK = Scope(Settings(effort=0.1, max_seconds=10), repetitions=3)
 # For a user who names workloads or sizes, or brings files, and so is ready to wait.
-CHOSEN = Scope(Settings(effort=0.4, max_seconds=60), repetitions=5, spare_until=60)
+CHOSEN = Scope(Settings(effort=0.4, max_seconds=60), repetitions=5)
 
 
 @dataclass(frozen=True)
 class Plan:
-    scope: Scope
     settings: Settings
     workloads: dict[str, Workload]
+    repetitions: dict[str, int]  # By workload.
     cases: list[Case]
-    twin: Implementation  # It runs the "anchor" again, which ratios are watched against.
-    reference: str  # The peer that scores are taken against.
+    twin: Implementation  # It runs one of the others again, to show the noise.
 
 
 def _is_default_run(options: argparse.Namespace) -> bool:
@@ -77,10 +76,8 @@ def choose_workloads(options: argparse.Namespace, offered: list[Workload]) -> li
 def choose_implementations(options: argparse.Namespace,
                            offered: list[Implementation]) -> list[Implementation]:
     named, shipped = options.implementations or [], strategies.shipped_files()
-    refuse_unknown("--implementations", named, [*(each.name for each in offered), TWIN,
+    refuse_unknown("--implementations", named, [*(each.name for each in offered),
                                                 *(each.stem for each in shipped)])
-    if named == [TWIN]:
-        named = [each.name for each in offered if "default" in each.traits]
     chosen = [each for each in offered if each.role != "missing"
               and (not named or each.name in named or _was_brought(each))]
     if not chosen:
@@ -131,6 +128,11 @@ def _is_wanted(options: argparse.Namespace, workload: Workload,
     return implementation.role != "calls" or bool(workload.trace)
 
 
+def _repetitions(scope: Scope, workload: Workload) -> int:
+    gives_only_medians = workload.has("probe") and not workload.has("live")
+    return scope.repetitions - 2 if gives_only_medians else scope.repetitions
+
+
 def make(options: argparse.Namespace, loads: list[Workload], loops: list[Implementation]) -> Plan:
     """`loads` are those of choose_workloads, with their traces loaded."""
     scope = QUICK if options.quick else DEFAULT if _is_default_run(options) else CHOSEN
@@ -147,6 +149,6 @@ def make(options: argparse.Namespace, loads: list[Workload], loops: list[Impleme
             cases += [Case(workload.name, name, n) for name in names + [TWIN] * has_twin]
     if not cases:
         raise WrongFlag("these flags select no case: a probe has none at n = 0")
-    return Plan(scope, flags.settings(options, scope.settings), {each.name: each for each in loads},
-                cases, implementations.twin_of(anchor.name),
-                next((each.name for each in loops if "reference" in each.traits), ""))
+    repetitions = {each.name: options.repetitions or _repetitions(scope, each) for each in loads}
+    return Plan(flags.settings(options, scope.settings), {each.name: each for each in loads},
+                repetitions, cases, implementations.twin_of(anchor.name))

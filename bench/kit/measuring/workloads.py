@@ -13,7 +13,6 @@ from . import WrongFlag, refuse_unknown
 from .packages import BENCH
 
 USUAL_SIZE = 1000
-BATCH_SCORE_SIZES = [1_000, 100_000, 1_000_000]
 _GROUP_OF_TRAIT = {"core": "core", "batch-score": "batch", "scenario-score": "scenarios"}
 # In a report, recorded traffic comes first.
 _ORDER = ("given", "held-out", "corpus", "scenario-score", "search", "core")
@@ -65,20 +64,13 @@ class Workload:
             return [self.trace.shape["peak_timers"]] if self.trace.shape else []
         return self.own_sizes or [USUAL_SIZE]
 
-    @property
-    def score_sizes(self) -> list[int]:
-        if self.has("scenario-score"):
-            return self.sizes
-        return BATCH_SCORE_SIZES if self.has("batch-score") else []
-
     def entry(self) -> Json:
         """For a run's catalogue."""
         unit = ("row" if self.has("recorded") else
                 "pass" if self.has("search", "overhead") else "operation")
         link = ("overhead_from" if self.has("overhead") else
                 "polled_from" if self.has("polled") else "tail_from")
-        optional = {"score_sizes": self.score_sizes, link: self.made_from,
-                    "parameters": self.parameters, "varies": self.varies,
+        optional = {link: self.made_from, "parameters": self.parameters, "varies": self.varies,
                     "operations_per_pass": self.scenario and self.scenario.operations_per_pass,
                     "shape": self.trace and self.has("recorded") and self.trace.shape}
         return {"name": self.name, "description": self.description, "unit": unit,
@@ -120,9 +112,8 @@ def _of_traces(prefix: str, origin: str, paths: Sequence[Path],
     found: dict[str, list[Workload]] = {}
     file_names = [path.name for path in paths]
     for path in paths:
-        # Scripts rely on these names, so they stay as the first release made them.
-        stem = re.sub(b"[^a-z0-9]", b"-", bytes(path).rpartition(b"/")[2].partition(b".")[0][:40]
-                      .lower()).decode()
+        stem = re.sub(r"(\.\w+)?(\.xz|\.gz)?$", "", path.name.lower(), count=1)
+        stem = re.sub("[^a-z0-9]", "-", stem)[:60]
         name = first = prefix if origin == "given" and len(paths) == 1 else f"{prefix}-{stem}"
         number = 1
         while name in found:
@@ -137,14 +128,12 @@ def _add_users_scenario(found: list[Workload], given: Workload) -> None:
         if each.scenario == given.scenario:
             each.traits += ["given"] * (not each.has("given"))
             return
-    # A changed copy of one of ours must not count in a score, nor take the name of a group.
+    # A changed copy of one of ours must not join a group, nor take the name of one.
     given = replace(given, traits=[*(each for each in given.traits if each not in _GROUP_OF_TRAIT),
                                    "given"])
-    # Files that had the name of a later group keep it, and so hide that group.
-    in_groups = [each.name for each in found
-                 if not each.has("given", "overhead", "held-out", "live")]
     while (given.name in ("all", *_GROUP_OF_TRAIT.values(), *(each.name for each in found))
-           or any(name.startswith(f"{given.name}-") for name in in_groups)):
+           or any(each.name.startswith(f"{given.name}-") for each in found
+                  if not each.has("given", "overhead", "held-out", "live"))):
         given.name = f"own-{given.name}"
     found.append(given)
 
@@ -154,7 +143,6 @@ def _set_groups(found: list[Workload]) -> None:
     names = {each.name for each in found}
     for each in found:
         prefixes = [each.name[:dash.start()] for dash in re.finditer("-", each.name)]
-        # The groups `tail` and `polled` keep the members that scripts expect of them.
         if each.trace and each.has("probe") or each.has("held-out") and each.has("polled"):
             del prefixes[0]
         each.groups = ["all",

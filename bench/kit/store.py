@@ -3,20 +3,16 @@
 results.json has Google Benchmark's format, and holds the rows of all the run's processes.
 """
 
-import base64
 import json
 import lzma
-import re
-import shlex
 import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from .. import Json, Refusal, say
-from . import samples
-from .catalogue import Catalogue
+from . import Json, Refusal, say
 
 FORMAT = 1
 RESULTS, MANIFEST, SAMPLES, PAGE = "results.json", "manifest.json", "samples.csv", "report.html"
@@ -24,39 +20,10 @@ PUBLISHED = f"{RESULTS}.xz"
 _WRITTEN = ".written.json"  # Lists our files. No other is ever replaced or deleted.
 
 
-def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
-
-
-def _written_by_a_release(folder: Path) -> Iterator[str]:
-    """The first two releases kept no list, so their files are known by what their results and
-    their page say of them."""
-    if '"ae_manifest"' in (results := _text(folder / RESULTS)):
-        yield from (RESULTS, MANIFEST)
-        for repeat in re.findall(r'^ *"repeat": (".*")', results, re.MULTILINE):
-            for word in shlex.split(json.loads(repeat)):
-                yield from re.findall("^--(?:scenario=|strategy=)(inputs/[^:]*)", word)
-    page, all_tables = _text(folder / PAGE), _text(folder / "tables/all.tex")
-    if "<title>aetimers benchmark" not in page:
-        return
-    yield PAGE
-    for svg in folder.glob("plots/*.svg"):
-        if f'base64,{base64.b64encode(svg.read_bytes()).decode()}"' in page:
-            yield from (f"plots/{svg.stem}.{form}" for form in ("svg", "pdf"))
-    if all_tables.startswith("% Every "):
-        yield "tables/all.tex"
-    for tex in folder.glob("tables/*.tex"):
-        lines = _text(tex).splitlines()
-        if f"tables/{tex.stem}.csv" in page or (
-                tex.stem != "all" and lines and all(line in all_tables for line in lines)):
-            yield from (f"tables/{tex.stem}.{form}" for form in ("csv", "md", "tex"))
-
-
 def _written(folder: Path) -> set[str]:
     listing = folder / _WRITTEN
     try:
-        names = set(json.loads(listing.read_bytes()) if listing.exists() else
-                    _written_by_a_release(folder))
+        names = set(json.loads(listing.read_bytes())) if listing.exists() else set()
         # A folder may come from someone else, whose list must not reach outside it.
         return {name for name in names if not Path(name).is_absolute()
                 and ".." not in Path(name).parts and (folder / name).is_file()}
@@ -64,11 +31,22 @@ def _written(folder: Path) -> set[str]:
         raise Refusal(f"{listing} is damaged ({error}). Delete it, and try again") from None
 
 
-def _replace(path: Path, text: str) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a draft to write, which takes the place of `path` only once it is whole."""
     draft = path.with_name(f".{path.name}.partial")
-    # A file name that is not UTF-8 reaches us with lone surrogates.
-    draft.write_text(text, encoding="utf-8", errors="backslashreplace")
-    draft.replace(path)
+    try:
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        raise Refusal(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _replace(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
 
 
 def _remember(folder: Path, names: set[str]) -> None:
@@ -102,7 +80,6 @@ def clear(folder: Path, starts: tuple[str, ...] = ("",)) -> None:
     """Deletes the files that we wrote, or those of them whose places start in one of these ways."""
     ours = _written(folder)
     if doomed := {name for name in ours if name.startswith(starts)}:
-        _remember(folder, ours)  # A release's files are known only while its page is there.
         for name in doomed:
             (folder / name).unlink()
         _remember(folder, ours - doomed)
@@ -118,7 +95,8 @@ def keep(folder: Path, place: Path, source: Path) -> None:
     """Copies an input file to `place`, which is relative to the folder."""
     if not (folder / place).exists() or not source.samefile(folder / place):
         _claim(folder, {str(place)})
-        shutil.copyfile(source, folder / place)
+        with replacing(folder / place) as draft:
+            shutil.copyfile(source, draft)
 
 
 def save_report(folder: Path, files: dict[str, bytes]) -> None:
@@ -126,7 +104,8 @@ def save_report(folder: Path, files: dict[str, bytes]) -> None:
     clear(folder, (PAGE, "plots/", "tables/"))
     _claim(folder, set(files))
     for name, content in files.items():
-        (folder / name).write_bytes(content)
+        with replacing(folder / name) as draft:
+            draft.write_bytes(content)
 
 
 def save(folder: Path, context: Json, manifest: Json, rows: list[Json]) -> None:
@@ -138,11 +117,9 @@ def save(folder: Path, context: Json, manifest: Json, rows: list[Json]) -> None:
              for row in sorted(rows, key=lambda row: family[row["name"]])]
     head = json.dumps(context | {"ae_manifest": manifest}, indent=2)
     body = ",\n".join(lines)
-    _claim(folder, {RESULTS, MANIFEST, SAMPLES})
+    _claim(folder, {RESULTS, MANIFEST})
     _replace(folder / RESULTS, f'{{"context": {head},\n"benchmarks": [\n{body}\n]}}\n')
     _replace(folder / MANIFEST, json.dumps(manifest, indent=2) + "\n")
-    catalogue = Catalogue.parse(manifest["catalogue"])
-    _replace(folder / SAMPLES, samples.as_csv(catalogue, samples.judged(catalogue, rows)))
 
 
 def results_file(folder: Path) -> Path:
