@@ -26,20 +26,8 @@ static inline int aeMoveAboveStderr(int fd) {
     return moved;
 }
 
-/* Whether the process could open `count` more descriptors. `fd` is any that is open. It takes one
- * at a time, so that other threads go short of no more than that. */
-static inline bool aeHasFreeDescriptors(int fd, int count) {
-    for (int lowest = STDERR_FILENO + 1; count > 0; count--) {
-        int copy = fcntl(fd, F_DUPFD_CLOEXEC, lowest);
-        if (copy < 0) return false;
-        close(copy);
-        lowest = copy + 1;
-    }
-    return true;
-}
-
-/* Tells open files apart, except that Linux gives one inode to all epoll instances, eventfds and
- * their like. */
+/* Tells files, pipes and sockets apart. Linux gives one inode to all epoll instances, eventfds
+ * and their like, so epoll.c marks its own instead. */
 typedef struct aeFileIdentity {
     dev_t device;
     ino_t inode;

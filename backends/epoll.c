@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/epoll.h>
@@ -24,10 +25,8 @@ enum {
 
     NO_ALARM = -1,
     ALARM_EVENT = -1, /* What the alarm's event has in place of a descriptor. */
-    /* Programs that choose a set of this size or less may count on each of its numbers. */
-    SMALL_SET = 1024,
-    /* The alarm is not opened unless the process can open this many descriptors beside it. */
-    SPARE_DESCRIPTORS = 64
+    /* A real-time signal on every architecture, and one that is seldom chosen. It is never sent. */
+    MARK = 57
 };
 
 struct aePoller {
@@ -37,94 +36,77 @@ struct aePoller {
     struct epoll_event *events;
     aePollerHost host;
     bool lacksPwait2;
-    aeFileIdentity identity; /* Of `descriptor`. */
+    pid_t creator;
 
     int alarm;
-    aeFileIdentity alarmIdentity;
-    atomic_bool *alarmIsSet; /* The loop's flag, from the first setting on. */
+    atomic_bool *alarmIsSet;
 };
 
 const char *const aePollerName = "epoll";
 
+/* ---- Knowing our own descriptors ----
+ *
+ * A program may close ours, and open something else under their numbers. fstat cannot tell epoll
+ * instances, eventfds and timerfds apart, so ours bear a mark: the signal and the owner that they
+ * would use for signal-driven I/O, which none of them has. */
+
+static void mark(const aePoller *poller, int fd) {
+    (void)fcntl(fd, F_SETSIG, MARK);
+    (void)fcntl(fd, F_SETOWN, poller->creator);
+}
+
+static bool isOurs(const aePoller *poller, int fd) {
+    int signal = fd < 0 ? 0 : fcntl(fd, F_GETSIG);
+    if (signal < 0) return errno != EBADF; /* A sandbox forbids marks. */
+    if (signal != MARK) return false;
+    /* The owner reads as 0 once it has ended, or from another namespace. */
+    int owner = fcntl(fd, F_GETOWN);
+    return owner <= 0 || owner == poller->creator;
+}
+
 /* ---- The alarm ---- */
 
-static void unsetAlarm(aePoller *poller) {
-    if (poller->alarmIsSet) atomic_store_explicit(poller->alarmIsSet, false, memory_order_relaxed);
-}
-
-/* Whether the alarm's number is still ours. All timerfds, eventfds and epoll instances may have one
- * identity, so ours is marked with O_APPEND, which means nothing to any of them. */
-static bool holdsAlarm(const aePoller *poller) {
-    return aeIsStillOpen(poller->alarm, poller->alarmIdentity) &&
-           fcntl(poller->alarm, F_GETFL) & O_APPEND;
-}
-
-static void forgetAlarm(aePoller *poller) {
-    unsetAlarm(poller);
-    poller->alarm = NO_ALARM;
+static void noteAlarmIsSet(aePoller *poller, bool isSet) {
+    if (poller->alarmIsSet) atomic_store_explicit(poller->alarmIsSet, isSet, memory_order_relaxed);
 }
 
 /* Closes our descriptor alone. A parent process may still be using the timer. */
 static void dropAlarm(aePoller *poller) {
-    if (holdsAlarm(poller)) close(poller->alarm);
-    forgetAlarm(poller);
+    if (isOurs(poller, poller->alarm)) close(poller->alarm);
+    poller->alarm = NO_ALARM;
+    noteAlarmIsSet(poller, false);
 }
 
-__attribute__((cold, noinline)) void aePollerCloseAlarm(aePoller *poller) {
+bool aePollerOpenAlarm(aePoller *poller, atomic_bool *isSet) {
+    int fd = aeMoveAboveStderr(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC));
+    if (fd < 0) return false;
+    /* Edge-triggered, so that each ring is reported once, with no call to read or disarm it. */
+    struct epoll_event event = {.events = EPOLLIN | EPOLLET, .data.fd = ALARM_EVENT};
+    if (epoll_ctl(poller->descriptor, EPOLL_CTL_ADD, fd, &event) != 0) {
+        close(fd);
+        return false;
+    }
+    mark(poller, fd);
+    poller->alarm = fd;
+    poller->alarmIsSet = isSet;
+    return true;
+}
+
+/* A delay, and not a time, since the process's clock need not be the kernel's. */
+int aePollerSetAlarm(aePoller *poller, long long delayNs) {
+    struct itimerspec setting = {{0, 0}, {0, 0}};
+    aeTimeoutAsTimespec(delayNs, &setting.it_value);
+    noteAlarmIsSet(poller, true); /* First, since another thread may see the ring at once. */
+    return timerfd_settime(poller->alarm, 0, &setting, NULL);
+}
+
+void aePollerCloseAlarm(aePoller *poller) {
     int savedErrno = errno;
     /* Closing would not take it out of the set while a forked child has a copy. */
-    if (holdsAlarm(poller))
-        epoll_ctl(poller->descriptor, EPOLL_CTL_DEL, poller->alarm, &(struct epoll_event){0});
+    epoll_ctl(poller->descriptor, EPOLL_CTL_DEL, poller->alarm, &(struct epoll_event){0});
     dropAlarm(poller);
     errno = savedErrno;
 }
-
-#ifdef AE_NO_KERNEL_TIMER
-int aePollerSetAlarm(aePoller *poller, long long timeNs, atomic_bool *isSet) {
-    (void)poller;
-    (void)timeNs;
-    *isSet = false;
-    errno = ENOTSUP;
-    return -1;
-}
-#else
-/* Copies a descriptor to above every small set or, if the process's limit forbids, out of ours. */
-static int copyOutOfSmallSet(const aePoller *poller, int fd) {
-    int copy = fcntl(fd, F_DUPFD_CLOEXEC, SMALL_SET);
-    if (copy >= 0) return copy;
-    bool mustAvoidSet = poller->setsize <= SMALL_SET && poller->setsize > STDERR_FILENO;
-    return fcntl(fd, F_DUPFD_CLOEXEC, mustAvoidSet ? poller->setsize : STDERR_FILENO + 1);
-}
-
-static bool openAlarm(aePoller *poller) {
-    int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-    if (fd < 0) return false;
-    if (aeHasFreeDescriptors(fd, SPARE_DESCRIPTORS) && fcntl(fd, F_SETFL, O_APPEND) == 0)
-        poller->alarm = copyOutOfSmallSet(poller, fd);
-    close(fd);
-    poller->alarmIdentity = aeIdentifyFile(poller->alarm);
-    /* Edge-triggered, so that each ring is reported once, with no call to read or disarm it. */
-    struct epoll_event event = {.events = EPOLLIN | EPOLLET, .data.fd = ALARM_EVENT};
-    return poller->alarm != NO_ALARM &&
-           epoll_ctl(poller->descriptor, EPOLL_CTL_ADD, poller->alarm, &event) == 0;
-}
-
-int aePollerSetAlarm(aePoller *poller, long long timeNs, atomic_bool *isSet) {
-    /* A time of 0 would disarm the timer. Any time_t holds the 68 years of an int's seconds. */
-    long long latestNs = INT_MAX * AE_TIMEOUT_SECOND_NS;
-    timeNs = timeNs < 1 ? 1 : timeNs < latestNs ? timeNs : latestNs;
-    struct itimerspec setting = {.it_value = {.tv_sec = (time_t)(timeNs / AE_TIMEOUT_SECOND_NS),
-                                              .tv_nsec = (long)(timeNs % AE_TIMEOUT_SECOND_NS)}};
-    poller->alarmIsSet = isSet;
-    if ((poller->alarm == NO_ALARM && !openAlarm(poller)) ||
-        timerfd_settime(poller->alarm, TFD_TIMER_ABSTIME, &setting, NULL) != 0) {
-        aePollerCloseAlarm(poller);
-        return -1;
-    }
-    atomic_store_explicit(isSet, true, memory_order_relaxed);
-    return 0;
-}
-#endif
 
 /* ---- The set ---- */
 
@@ -133,15 +115,20 @@ aePoller *aePollerCreate(aePollerHost host, int setsize) {
     if (!poller) return NULL;
     poller->host = host;
     poller->alarm = NO_ALARM;
-    poller->descriptor = aeMoveAboveStderr(epoll_create1(EPOLL_CLOEXEC));
-    poller->identity = aeIdentifyFile(poller->descriptor);
-    if (poller->descriptor >= 0 && aePollerResize(poller, setsize) == 0) return poller;
+    poller->creator = getpid();
+    /* Not epoll_create1, which a seccomp filter that was made for ae need not allow. */
+    poller->descriptor = aeMoveAboveStderr(epoll_create(1));
+    if (poller->descriptor >= 0) {
+        (void)fcntl(poller->descriptor, F_SETFD, FD_CLOEXEC);
+        mark(poller, poller->descriptor);
+        if (aePollerResize(poller, setsize) == 0) return poller;
+    }
     aePollerDelete(poller);
     return NULL;
 }
 
 bool aePollerWasClosed(const aePoller *poller) {
-    return !aeIsStillOpen(poller->descriptor, poller->identity);
+    return !isOurs(poller, poller->descriptor);
 }
 
 void aePollerDelete(aePoller *poller) {
@@ -161,7 +148,6 @@ int aePollerResize(aePoller *poller, int setsize) {
     poller->events = events;
     poller->capacity = capacity;
     poller->setsize = setsize;
-    if (poller->alarm < setsize && setsize <= SMALL_SET) aePollerCloseAlarm(poller);
     return 0;
 }
 
@@ -173,20 +159,10 @@ static int control(aePoller *poller, int operation, int fd, int mask) {
 }
 
 int aePollerAdd(aePoller *poller, int fd, int watched, int added) {
-    if (fd == poller->alarm) {
-        if (holdsAlarm(poller)) {
-            errno = EBADF;
-            return -1;
-        }
-        /* The program has put a file of its own under the alarm's number, as dup2 does. */
-        forgetAlarm(poller);
-    }
     return control(poller, watched ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, fd, watched | added);
 }
 
 void aePollerRemove(aePoller *poller, int fd, int watched, int removed) {
-    /* The descriptor was closed, and the alarm has since taken its number. */
-    if (fd == poller->alarm) return;
     int kept = watched & ~removed;
     /* It fails only if the descriptor was closed, which has removed it already. */
     control(poller, kept ? EPOLL_CTL_MOD : EPOLL_CTL_DEL, fd, kept);
@@ -194,9 +170,10 @@ void aePollerRemove(aePoller *poller, int fd, int watched, int removed) {
 
 /* ---- Waiting ---- */
 
-/* Calls epoll_pwait2 by its system call number, as musl and glibc before 2.35 have no wrapper. */
+/* Calls epoll_pwait2 by its system call number, as musl and glibc before 2.35 have no wrapper.
+ * Android 13 and 14 kill a process for it. */
 static int callPwait2(aePoller *poller, const struct timespec *timeout) {
-#ifdef SYS_epoll_pwait2
+#if defined SYS_epoll_pwait2 && !defined __ANDROID__
     /* The kernel's timespec has two 64-bit fields, on 32-bit systems too. */
     int64_t kernelTimeout[2] = {timeout->tv_sec, timeout->tv_nsec};
     return (int)syscall(SYS_epoll_pwait2, (long)poller->descriptor, poller->events,
@@ -227,7 +204,11 @@ static int waitFinely(aePoller *poller, long long timeoutNs) {
     /* Without epoll_pwait2, ppoll on the epoll descriptor is as precise. It costs a second system
      * call when something is ready. */
     struct pollfd self = {.fd = poller->descriptor, .events = POLLIN};
-    int count = ppoll(&self, 1, timeout, NULL);
+    /* A pointer goes round _FORTIFY_SOURCE, whose ppoll in glibc 2.36 misreads a 64-bit time_t on a
+     * 32-bit system, and so does not sleep. */
+    int (*volatile plainPpoll)(struct pollfd *, nfds_t, const struct timespec *, const sigset_t *) =
+        ppoll;
+    int count = plainPpoll(&self, 1, timeout, NULL);
     return count > 0 ? epoll_wait(poller->descriptor, poller->events, poller->capacity, 0) : count;
 }
 
@@ -262,7 +243,7 @@ int aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready) {
     int count = 0;
     for (const struct epoll_event *event = poller->events; events > 0; events--, event++) {
         if (__builtin_expect(event->data.fd == ALARM_EVENT, 0)) {
-            unsetAlarm(poller);
+            noteAlarmIsSet(poller, false);
         } else if (count < poller->setsize) {
             /* There can be more, since a closed descriptor stays in the set if it has a copy. */
             if (ready) ready[count] = (aeReadyEvent){event->data.fd, readyMask(event->events)};

@@ -133,10 +133,13 @@ int aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready) {
     return count;
 }
 
-int aePollerSetAlarm(aePoller *poller, long long timeNs, atomic_bool *isSet) {
-    (void)poller;
-    (void)timeNs;
-    *isSet = false;
+bool aePollerOpenAlarm(aePoller *poller, atomic_bool *isSet) {
+    (void)poller, (void)isSet;
+    return false;
+}
+
+int aePollerSetAlarm(aePoller *poller, long long delayNs) {
+    (void)poller, (void)delayNs;
     errno = ENOTSUP;
     return -1;
 }

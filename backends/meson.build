@@ -26,4 +26,3 @@ elif poller not in native_pollers
 endif
 
 poller_sources = files(poller + '.c')
-kernel_timer_args = get_option('kernel_timer') ? [] : ['-DAE_NO_KERNEL_TIMER']

@@ -62,15 +62,15 @@ void aePollerRemove(aePoller *poller, int fd, int watched, int removed);
  * any positive number says that some are ready, and the next call reports them again. */
 int aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready);
 
-/* Sets the alarm, a timer that stands in the kernel, for a time of CLOCK_MONOTONIC, in place of any
- * earlier setting. A wait that is under way at that time, or else the next one, ends then: with 0,
- * unless a descriptor is ready. A back end that has no alarm fails with ENOTSUP.
- *
- * `*isSet` becomes true, and the poller makes it false as soon as the alarm can no longer be relied
- * on: when a wait has used it up, on whichever thread; when a setting fails; and when it is closed,
- * as resizing or deleting the poller may do. */
-int aePollerSetAlarm(aePoller *poller, long long timeNs, atomic_bool *isSet);
-/* Gives up the alarm and its descriptor, if there is one. Keeps errno. */
+/* Opens the alarm, a timer that stands in the kernel. False if the back end has none, or if it
+ * cannot be had. The poller keeps `*isSet` true from each setting until a wait, on whichever
+ * thread, has used that setting up. */
+bool aePollerOpenAlarm(aePoller *poller, atomic_bool *isSet);
+/* Sets the open alarm to ring after `delayNs`, which is positive, in place of any earlier setting.
+ * The wait that is under way then, or else the next one, ends: with 0, unless a descriptor is
+ * ready. A very long delay may be cut short. After a failure, close the alarm. */
+int aePollerSetAlarm(aePoller *poller, long long delayNs);
+/* Gives up the open alarm and its descriptor. Keeps errno. */
 void aePollerCloseAlarm(aePoller *poller);
 
 /* A descriptor that is readable while any watched one is ready, for another event loop to watch.

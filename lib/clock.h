@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <time.h>
 
-enum { AE_NS_PER_MS = 1000 * 1000 };
+enum { AE_NS_PER_MS = 1000 * 1000, AE_FOR_EVER = -1 };
 
 typedef struct aeClock {
     long long nowNs;         /* The cached time; on a virtual clock, the only one. */

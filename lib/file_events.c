@@ -26,14 +26,14 @@ aePoller *aeOpenPoller(aeMemory *memory, int setsize) {
 }
 
 /* A process id alone can mislead: a descendant may get the same one, after the owner has ended or
- * in another namespace. With F_SETOWN, Linux remembers the process itself, and F_GETOWN then gives
- * such a descendant 0. A poller sends its owner no signal. */
+ * in another namespace. epoll.c tells Linux the poller's owner. Linux remembers the process itself,
+ * and F_GETOWN gives such a descendant 0. */
 static void recordPollerOwner(aeFiles *files) {
     files->pollerOwner = getpid();
 #ifdef __linux__
     int savedErrno = errno;
     int fd = aePollerDescriptor(files->poller);
-    files->kernelKnowsOwner = fd >= 0 && fcntl(fd, F_SETOWN, files->pollerOwner) == 0;
+    files->kernelKnowsOwner = fd >= 0 && fcntl(fd, F_GETOWN) == files->pollerOwner;
     errno = savedErrno;
 #endif
 }
@@ -76,11 +76,12 @@ int aeFilesReplacePoller(aeFiles *files, aeMemory *memory) {
 }
 
 int aeGetPollerFd(aeEventLoop *loop) {
+    int fd = aePollerDescriptor(loop->files.poller);
+    if (fd < 0) return AE_ERR;
     /* An alarm would make the descriptor readable with nothing ready. */
-    loop->alarm.isForbidden = true;
-    aePollerCloseAlarm(loop->files.poller);
+    aeAlarmClose(&loop->alarm, loop->files.poller);
     loop->files.pollerIsLentOut = true;
-    return aePollerDescriptor(loop->files.poller);
+    return fd;
 }
 
 static void setMask(aeFiles *files, aeFileEvent *event, int mask) {

@@ -30,14 +30,19 @@ static int prepareForNewPoller(aeEventLoop *loop) {
     return AE_OK;
 }
 
+static int replacePoller(aeEventLoop *loop) {
+    if (aeFilesReplacePoller(&loop->files, &loop->memory) != AE_OK) return AE_ERR;
+    if (loop->alarm.isOpen) aeAlarmOpen(&loop->alarm, loop->files.poller);
+    return AE_OK;
+}
+
 __attribute__((cold)) static bool leaveInheritedPoller(aeEventLoop *loop) {
-    return prepareForNewPoller(loop) == AE_OK &&
-           aeFilesReplacePoller(&loop->files, &loop->memory) == AE_OK;
+    return prepareForNewPoller(loop) == AE_OK && replacePoller(loop) == AE_OK;
 }
 
 __attribute__((noinline)) int aeAfterFork(aeEventLoop *loop) {
     if (prepareForNewPoller(loop) != AE_OK || aeReplaceWakerPipes(loop) != AE_OK) return AE_ERR;
-    return aeFilesReplacePoller(&loop->files, &loop->memory);
+    return replacePoller(loop);
 }
 
 bool aeSecureOwnPoller(aeEventLoop *loop) {

@@ -10,6 +10,10 @@
 #define AE_DEFAULT_CLOCK AE_CLOCK_PRECISE
 #endif
 
+#ifndef AE_DEFAULT_KERNEL_TIMER
+#define AE_DEFAULT_KERNEL_TIMER false
+#endif
+
 #ifndef AETIMERS_GRANULARITY
 #define AETIMERS_GRANULARITY AE_NS_PER_MS
 #elif AETIMERS_GRANULARITY < 1
@@ -57,6 +61,11 @@ static const aeTimerStrategy *chooseStrategy(const char *name) {
     return strategy;
 }
 
+static bool wantsKernelTimer(const aeLoopOptions *options) {
+    return (options->kernelTimer || AE_DEFAULT_KERNEL_TIMER) && !options->noKernelTimer &&
+           !options->virtualClock;
+}
+
 /* Frees a loop, even one whose creation failed half way. Keeps errno. */
 static void destroy(aeEventLoop *loop) {
     int savedErrno = errno;
@@ -77,16 +86,17 @@ __attribute__((cold)) static aeEventLoop *create(int setsize, const aeLoopOption
     loop->memory = memory;
     loop->clock.granularityNs =
         chosen->sleepGranularity ? chosen->sleepGranularity : AETIMERS_GRANULARITY;
-    aeAlarmInit(&loop->alarm, chosen->noKernelTimer != 0);
     loop->hostWake.time = AE_NO_DEADLINE;
     loop->clock.isVirtual = chosen->virtualClock;
     loop->clock.delaysAreCached = chosen->clock == AE_CLOCK_CACHED;
     aeClockUpdate(&loop->clock);
-    if (aeFilesInit(&loop->files, &loop->memory, setsize) && aeTimersInit(loop, strategy) &&
-        aeTraceIfAsked(loop))
-        return loop;
-    destroy(loop);
-    return NULL;
+    if (!aeFilesInit(&loop->files, &loop->memory, setsize) || !aeTimersInit(loop, strategy) ||
+        !aeTraceIfAsked(loop)) {
+        destroy(loop);
+        return NULL;
+    }
+    if (wantsKernelTimer(chosen)) aeAlarmOpen(&loop->alarm, loop->files.poller);
+    return loop;
 }
 
 /* `cold` has code compiled for size, but must stay off every public call. In a program that is

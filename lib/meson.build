@@ -16,12 +16,16 @@ speed_args = cc.get_supported_arguments('-fno-tree-slp-vectorize', '-fno-plt')
 clock_args = ['-DAE_DEFAULT_CLOCK=AE_CLOCK_' + get_option('clock').to_upper(),
   '-DAETIMERS_GRANULARITY=@0@'.format(get_option('granularity'))]
 
+if get_option('kernel_timer')
+  clock_args += '-DAE_DEFAULT_KERNEL_TIMER=true'
+endif
+
 environment_args = []
 if cc.has_header_symbol('stdlib.h', 'secure_getenv', args: ['-D_GNU_SOURCE', '-w'])
   environment_args += '-DAE_HAVE_SECURE_GETENV'
 endif
 
-library_args = timer_args + clock_args + environment_args + kernel_timer_args + speed_args
+library_args = timer_args + clock_args + environment_args + speed_args
 
 links_statically = get_option('default_library') == 'static'
 # A parent project that links us statically needs none of our files once it is built.

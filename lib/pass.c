@@ -14,16 +14,28 @@ __attribute__((cold)) static void traceSleep(aeEventLoop *loop, long long wakeNs
 static inline long long timeoutFor(aeEventLoop *loop, aeTimerNearest wake) {
     bool isEndless = wake.time == AE_NO_DEADLINE;
     if (AE_RARELY(loop->trace)) traceSleep(loop, isEndless ? LLONG_MAX : wake.time);
-    if (isEndless || aeRelyOnAlarm(&loop->alarm, &loop->clock, wake.time)) return AE_FOR_EVER;
-    if (wake.time <= loop->clock.nowNs || AE_RARELY(loop->clock.isVirtual)) return 0;
-    return aePlanWait(&loop->alarm, loop->files.poller, &loop->clock, wake.time);
+    aeClock *clock = &loop->clock;
+    if (isEndless) return AE_FOR_EVER;
+    if (wake.time <= clock->nowNs || AE_RARELY(clock->isVirtual)) return 0;
+    if (aeAlarmIsSet(&loop->alarm) && wake.time - clock->nowNs > clock->granularityNs &&
+        aeAlarmPlanServes(&loop->alarm, clock->nowNs, wake.time, clock->granularityNs))
+        return AE_FOR_EVER;
+    long long nowNs = aeClockRead(clock);
+    if (wake.time <= nowNs) return 0;
+    long long timeoutNs = aeRoundUpSleep(clock, wake.time - nowNs);
+    return loop->alarm.isOpen && aeAlarmTakeOver(&loop->alarm, loop->files.poller, nowNs, wake.time,
+                                                 timeoutNs, clock->granularityNs)
+               ? AE_FOR_EVER
+               : timeoutNs;
 }
 
-__attribute__((always_inline)) static inline int pollFor(aeEventLoop *loop, long long timeoutNs,
-                                                         aeReadyEvent *ready) {
-    int count = aePollerWait(loop->files.poller, timeoutNs, ready);
+static inline int pollUntil(aeEventLoop *loop, aeTimerNearest wake, aeReadyEvent *ready) {
+    long long startNs = loop->clock.nowNs;
+    int count = aePollerWait(loop->files.poller, timeoutFor(loop, wake), ready);
     if (ready && count > 0) loop->files.readyVersion++;
-    aeAlarmNoteWake(&loop->alarm, aeClockUpdate(&loop->clock));
+    aeClockUpdate(&loop->clock);
+    if (loop->alarm.isOpen && wake.time > startNs)
+        aeAlarmCountPoll(&loop->alarm, startNs, loop->clock.nowNs, wake.time);
     return count;
 }
 
@@ -59,8 +71,7 @@ __attribute__((noinline)) static int keepSleeping(aeEventLoop *loop, aeTimerNear
         }
         if (wake.exact && hasCome(loop, wake)) return 0;
         if (jumps) continue;
-        aeAlarmNoteVainWake(&loop->alarm);
-        int count = pollFor(loop, timeoutFor(loop, wake), readyListFor(loop, flags));
+        int count = pollUntil(loop, wake, readyListFor(loop, flags));
         if (count != 0) return count;
     }
 }
@@ -70,19 +81,10 @@ __attribute__((always_inline)) static inline int waitForEvents(aeEventLoop *loop
     bool withTimers = flags & AE_TIME_EVENTS;
     bool mustNotSleep = flags & AE_DONT_WAIT || loop->dontWait ||
                         (withTimers && aeTimerWorkIsWaiting(&loop->timers));
-    /* An alarm that rings before the strategy has any work makes the nearest deadline needless. */
-    aeTimerNearest wake = {aeStoreQuietUntil(&loop->timers.store), false};
-    long long timeoutNs = AE_FOR_EVER;
-    if (AE_RARELY(mustNotSleep || !withTimers || loop->trace) ||
-        !aeRelyOnAlarm(&loop->alarm, &loop->clock, wake.time)) {
-        if (AE_RARELY(mustNotSleep))
-            wake = (aeTimerNearest){loop->clock.nowNs, true};
-        else
-            wake = withTimers ? nextWake(loop) : (aeTimerNearest){AE_NO_DEADLINE, false};
-        timeoutNs = timeoutFor(loop, wake);
-    }
+    aeTimerNearest wake = {loop->clock.nowNs, true};
+    if (!mustNotSleep) wake = withTimers ? nextWake(loop) : (aeTimerNearest){AE_NO_DEADLINE, false};
 
-    int count = pollFor(loop, timeoutNs, readyListFor(loop, flags));
+    int count = pollUntil(loop, wake, readyListFor(loop, flags));
     if (!AE_RARELY(count <= 0)) return count;
     if (count == 0) count = keepSleeping(loop, wake, flags);
     return count < 0 && errno == EINTR ? 0 : count;

@@ -21,6 +21,9 @@ if check_dep.found()
   # One line for each folder of tests.
   subdir('contract')
   subdir('counting')
+  if on_linux and not get_option('kernel_timer')
+    subdir('defaults')
+  endif
   subdir('dialects')
   subdir('pollers')
   subdir('server')

@@ -4,7 +4,7 @@
  *   -DAETIMERS_CLOCK=cached         Or precise, the default.
  *   -DAETIMERS_POLLER=select        Or epoll, kqueue, evport, or auto, the default.
  *   -DAETIMERS_ENVIRONMENT=false    Ignore AE_TIMER, AE_TRACE and their kin.
- *   -DAETIMERS_KERNEL_TIMER=false   Never call timerfd_create or timerfd_settime.
+ *   -DAETIMERS_KERNEL_TIMER=true    Give each loop a timerfd, so that polls need no time-out.
  *   -DAETIMERS_TRACE=false          Leave the recorder out.
  *   -DAETIMERS_GRANULARITY=50000    Sleeps round up to this many nanoseconds, and not to 1 ms.
  *   -DAETIMERS_COUNT_WORK=true      Count the strategies' work in aeTimerWork.
@@ -32,7 +32,7 @@
 #define AETIMERS_TRACE AE_HAS_OPTIONAL_PARTS
 #endif
 #ifndef AETIMERS_KERNEL_TIMER
-#define AETIMERS_KERNEL_TIMER 1
+#define AETIMERS_KERNEL_TIMER 0
 #endif
 #ifndef AETIMERS_COUNT_WORK
 #define AETIMERS_COUNT_WORK 0
@@ -104,8 +104,8 @@
 #if !AE_HAS_OPTIONAL_PARTS && (defined AE_WITH_ENVIRONMENT || defined AE_WITH_TRACE)
 #error "AETIMERS_ENVIRONMENT and AETIMERS_TRACE cannot be true in a file that was made with --only"
 #endif
-#if !AE_IS_ON(AETIMERS_KERNEL_TIMER)
-#define AE_NO_KERNEL_TIMER
+#if AE_IS_ON(AETIMERS_KERNEL_TIMER)
+#define AE_DEFAULT_KERNEL_TIMER true
 #endif
 #if AE_IS_ON(AETIMERS_COUNT_WORK)
 #define AE_COUNT_WORK

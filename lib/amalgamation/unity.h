@@ -6,7 +6,7 @@
 #endif
 #endif
 
-/* Its default choice lacks only two calls, which are declared below. A stricter one lacks too
+/* Its default choice lacks only a few names, which are declared below. A stricter one lacks too
  * much, and on a 32-bit system ppoll's symbol depends on the size of time_t. */
 #if defined AE_FEATURE_MACROS_ARE_LATE && !defined __LP64__
 #define AE_CANNOT_COMPILE
@@ -20,9 +20,14 @@
 #error "Compile with -DAE_COMPILING_AE_C, or include ae.c before ae.h"
 #define AE_CANNOT_COMPILE
 #elif defined AE_FEATURE_MACROS_ARE_LATE
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <time.h>
+#ifndef F_SETSIG
+#define F_SETSIG __F_SETSIG
+#define F_GETSIG __F_GETSIG
+#endif
 int pipe2(int fds[2], int flags);
 int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask);
 #endif

@@ -33,7 +33,7 @@ aetimers_option(AETIMERS_TIMER ${usual_strategy} "The default strategy" ${strate
 aetimers_option(AETIMERS_CLOCK precise "What a delay counts from" precise cached)
 aetimers_option(AETIMERS_POLLER auto "The poller" auto epoll kqueue evport select)
 aetimers_option(AETIMERS_GRANULARITY 1000000 "Sleeps round up to this many nanoseconds")
-aetimers_option(AETIMERS_KERNEL_TIMER ON "Let a busy loop on epoll keep a timerfd")
+aetimers_option(AETIMERS_KERNEL_TIMER OFF "Give each loop on epoll a timerfd")
 aetimers_option(AETIMERS_ENVIRONMENT ON "Let AE_TIMER, AE_TRACE and their kin steer the library")
 aetimers_option(AETIMERS_TRACE ON "Compile in the recorder")
 
@@ -87,7 +87,7 @@ target_compile_definitions(aetimers PRIVATE
   AE_DEFAULT_TIMER="${AETIMERS_TIMER}"
   AE_DEFAULT_CLOCK=AE_CLOCK_${clock}
   AETIMERS_GRANULARITY=${AETIMERS_GRANULARITY}
-  $<$<NOT:$<BOOL:${AETIMERS_KERNEL_TIMER}>>:AE_NO_KERNEL_TIMER>)
+  $<$<BOOL:${AETIMERS_KERNEL_TIMER}>:AE_DEFAULT_KERNEL_TIMER=true>)
 
 # lib/meson.build says what these buy.
 target_compile_options(aetimers PRIVATE

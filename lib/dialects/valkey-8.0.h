@@ -120,10 +120,10 @@ static long long inNanoseconds(const struct timeval *time) {
     return seconds < 0 || nanoseconds < 0 ? 0 : nanoseconds;
 }
 
-/* The loop's alarm must not end this wait. The poller tells the loop that it has rung. */
+/* The loop's alarm must not end this wait. It rings once at most, and the poller tells the loop. */
 static int pollPastAlarm(aeEventLoop *loop, long long timeoutNs) {
     const aeClock clock = {0}; /* The loop's own belongs to its thread. */
-    bool alarmMayRing = timeoutNs != 0 && loop->alarm.isSet;
+    bool alarmMayRing = timeoutNs != 0 && loop->alarm.isOpen;
     long long startNs = alarmMayRing ? aeClockRead(&clock) : 0;
     int count = aePollerWait(loop->files.poller, timeoutNs, loop->valkey.polled);
     if (count != 0 || !alarmMayRing) return count;

@@ -47,11 +47,12 @@ typedef struct aeLoopOptions {
     int virtualClock;             /* Start at 0, and jump to deadlines instead of sleeping. */
     long long sleepGranularity;   /* Sleeps round up to a multiple of this. Usually 1 ms. */
     long long clock;              /* One of the AE_CLOCK_ values. */
-    long long noKernelTimer;      /* If not 0, never open a timerfd to spare polls a time-out. */
+    long long noKernelTimer;      /* If not 0, no kernel timer, whatever else asks for one. */
+    long long kernelTimer;        /* If not 0, keep a timerfd, which spares polls a time-out. */
 } aeLoopOptions;
 
 #define AE_LOOP_OPTIONS_INIT                                                                       \
-    { sizeof(aeLoopOptions), NULL, NULL, 0, 0, AE_CLOCK_DEFAULT, 0 }
+    { sizeof(aeLoopOptions), NULL, NULL, 0, 0, AE_CLOCK_DEFAULT, 0, 0 }
 
 /* Makes a loop as aeCreateEventLoop does, with `options`, which may be NULL. EINVAL: an unknown
  * strategy, or another option that makes no sense. */

@@ -7,14 +7,24 @@
 #include <fcntl.h>
 #include <stdint.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
-/* Enough passes for a loop to set the timer, and then enough to set it dozens of times more. */
-enum { WARM_UP = 700, LONG_RUN = 2000, SMALL_SET = 1024 };
+/* Enough passes for a loop to set the timer, and enough to show a pattern. */
+enum { WARM_UP = 100, LONG_RUN = 2000 };
 
 static int settings(void) {
     return callCount(CALL_SET_ALARM);
+}
+
+static void useOptions(int setsize, long long granularity) {
+    aeLoopOptions options = caseOptions();
+    options.sleepGranularity = granularity;
+    options.kernelTimer = 1;
+    replaceLoop(setsize, &options);
+}
+
+static void askForIt(void) {
+    useOptions(SET_SIZE, 0);
 }
 
 static void beBusy(int passes) {
@@ -32,12 +42,12 @@ static void warmUp(int passes) {
     beBusy(passes);
 }
 
-/* Leaves the kernel's timer set for 'A', and the loop free to set it again. */
+/* Leaves the kernel's timer set for 'A'. */
 static void standFor(long long milliseconds) {
     warmUp(LONG_RUN);
     int before = settings();
     arm('A', milliseconds);
-    beBusy(1);
+    beBusy(WARM_UP);
     ck_assert_int_eq(settings(), before + 1);
 }
 
@@ -54,13 +64,6 @@ static void assertFiresOnTime(char name) {
     if (machine.simulated) ck_assert_int_lt(timer(name)->firedAt, deadline + MS);
 }
 
-static void useOptions(int setsize, long long granularity, bool noKernelTimer) {
-    aeLoopOptions options = caseOptions();
-    options.sleepGranularity = granularity;
-    options.noKernelTimer = noKernelTimer;
-    replaceLoop(setsize, &options);
-}
-
 static bool isOpen(int fd) {
     return fcntl(fd, F_GETFD) >= 0;
 }
@@ -68,6 +71,7 @@ static bool isOpen(int fd) {
 /* ---- What it saves ---- */
 
 TEST(aBusyLoopPollsWithNoTimeOutAndReadsTheClockTwice, SIMULATED) {
+    askForIt();
     warmUp(WARM_UP);
     int before = settings();
     machine.clockReads = 0;
@@ -78,6 +82,7 @@ TEST(aBusyLoopPollsWithNoTimeOutAndReadsTheClockTwice, SIMULATED) {
 }
 
 TEST(aDeadlineThatMovesLaterCostsNoSetting, SIMULATED) {
+    askForIt();
     standFor(50);
     int before = settings();
     for (int i = 0; i < 40; i++) {
@@ -90,6 +95,7 @@ TEST(aDeadlineThatMovesLaterCostsNoSetting, SIMULATED) {
 }
 
 TEST(aDeadlineThatAlwaysMovesEarlierSoonCostsNoSetting, SIMULATED | ONCE) {
+    askForIt();
     standFor(100000);
     int before = settings();
     for (int i = 1; i < LONG_RUN; i++) {
@@ -100,15 +106,16 @@ TEST(aDeadlineThatAlwaysMovesEarlierSoonCostsNoSetting, SIMULATED | ONCE) {
     assertFiresOnTime('A');
 }
 
-TEST(aLoopWhoseTimersFireOftenOpensNoDescriptor, SIMULATED | ONCE) {
-    int before = callCount(CALL_OPEN_ALARM);
+TEST(aLoopWhoseTimersFireOftenNeverSetsIt, SIMULATED | ONCE) {
+    askForIt();
+    int before = settings();
     watch(openSocket(&first), AE_READABLE);
     arm('A', 5)->returns = 5;
     for (int i = 0; i < LONG_RUN; i++) {
         beBusy(i % 4 + 1);
         REQUIRE(pass() == 1);
     }
-    ck_assert_int_eq(callCount(CALL_OPEN_ALARM), before);
+    ck_assert_int_eq(settings(), before);
 }
 
 /* Each event comes `gap` after the last, and pushes 'A' back. Returns the number of settings. */
@@ -125,22 +132,27 @@ static int settingsWhileSleeping(long long gap, long long timeoutMs) {
 }
 
 TEST(aLoopThatSleepsForShortTimeOutsUsesItSooner, SIMULATED | ONCE) {
+    askForIt();
     ck_assert_int_gt(settingsWhileSleeping(200 * US, 3), LONG_RUN / 40);
 }
 
 TEST(itIsSeldomSetIfItWouldOftenWakeTheLoopInVain, SIMULATED | ONCE) {
+    askForIt();
     ck_assert_int_lt(settingsWhileSleeping(7 * MS, 100), LONG_RUN / 200);
 }
 
 TEST(aVirtualClockOpensNoDescriptor, VIRTUAL | ONCE) {
     int before = callCount(CALL_OPEN_ALARM);
+    askForIt();
     warmUp(LONG_RUN);
     ck_assert_int_eq(callCount(CALL_OPEN_ALARM), before);
 }
 
-TEST(theOptionTurnsItOff, SIMULATED | ONCE) {
+TEST(noKernelTimerWinsOverAskingForIt, SIMULATED | ONCE) {
     int before = callCount(CALL_OPEN_ALARM);
-    useOptions(SET_SIZE, 0, true);
+    aeLoopOptions options = caseOptions();
+    options.kernelTimer = options.noKernelTimer = 1;
+    replaceLoop(SET_SIZE, &options);
     warmUp(LONG_RUN);
     ck_assert_int_eq(callCount(CALL_OPEN_ALARM), before);
 }
@@ -148,9 +160,11 @@ TEST(theOptionTurnsItOff, SIMULATED | ONCE) {
 /* ---- Sleeps ---- */
 
 TEST(itEndsASleepAtTheDeadline, SIMULATED | REAL) {
+    askForIt();
     warmUp(LONG_RUN);
     int before = settings();
     for (int i = 0; i < 4; i++) {
+        beBusy(WARM_UP);
         arm('A', 20);
         assertFiresOnTime('A');
     }
@@ -158,6 +172,7 @@ TEST(itEndsASleepAtTheDeadline, SIMULATED | REAL) {
 }
 
 TEST(itEndsNoPassForATimerThatWasMovedOrCancelled, SIMULATED) {
+    askForIt();
     standFor(10);
     setHooks(NULL, NULL);
     ASSERT_OK(aeResetTimeEvent(loop, timer('A')->id, 30));
@@ -177,6 +192,7 @@ TEST(itEndsNoPassForATimerThatWasMovedOrCancelled, SIMULATED) {
 }
 
 TEST(itEndsNoPassWithoutTimeEvents, SIMULATED) {
+    askForIt();
     standFor(10);
     writeAfter(SECOND, first.peer);
     ck_assert_int_eq(aeProcessEvents(loop, AE_FILE_EVENTS), 1);
@@ -187,6 +203,7 @@ TEST(itEndsNoPassWithoutTimeEvents, SIMULATED) {
 }
 
 TEST(itIsNoReadyDescriptorInAPassWithoutFileEvents, SIMULATED) {
+    askForIt();
     standFor(10);
     ASSERT_OK(aeResetTimeEvent(loop, timer('A')->id, 30));
     ck_assert_int_eq(aeProcessEvents(loop, AE_TIME_EVENTS), 1);
@@ -199,6 +216,7 @@ static void workFor20Ms(Socket *self) {
 }
 
 TEST(aTimerThatComesDueInAHandlerFiresInThatPass, SIMULATED) {
+    askForIt();
     standFor(10);
     feed(&first)->whenRead = workFor20Ms;
     ck_assert_int_eq(pass(), 2);
@@ -208,7 +226,7 @@ TEST(aTimerThatComesDueInAHandlerFiresInThatPass, SIMULATED) {
 }
 
 TEST(itDelaysNothingThatIsDueAlready, SIMULATED) {
-    useOptions(SET_SIZE, SECOND, false);
+    useOptions(SET_SIZE, SECOND);
     standFor(500);
     elapse(200 * MS);
     arm('B', 0);
@@ -217,7 +235,7 @@ TEST(itDelaysNothingThatIsDueAlready, SIMULATED) {
 }
 
 TEST(itMergesWakeUpsAsATimeOutDoes, SIMULATED) {
-    useOptions(SET_SIZE, 100 * MS, false);
+    useOptions(SET_SIZE, 100 * MS);
     standFor(150);
     for (int delay = 151; delay <= 1000; delay++)
         REQUIRE(aeCreateTimeEvent(loop, delay, countAndEnd, NULL, NULL) >= 0);
@@ -234,6 +252,7 @@ static void ringNow(void) {
 
 /* As when a library that fakes the time has put the program's clock behind the kernel's. */
 TEST(aRingThatComesTooSoonLosesNoWakeUp, SIMULATED) {
+    askForIt();
     standFor(10);
     ringNow();
     beBusy(1);
@@ -253,7 +272,7 @@ TEST(itTakesNoPlaceOfAReadyDescriptor, SIMULATED | ONCE) {
     deleteLoop();
     for (int fd = 0; fd < FULL_SET; fd++)
         REQUIRE(isOpen(fd) || dup2(STDERR_FILENO, fd) == fd);
-    useOptions(SET_SIZE, 0, false);
+    askForIt();
     standFor(10);
     aeDeleteFileEvent(loop, first.fd, AE_READABLE);
     ASSERT_OK(aeResizeSetSize(loop, FULL_SET));
@@ -315,7 +334,7 @@ TEST(everySleepEndsLessThanTheGranularityAfterItsDeadline, SIMULATED | NO_VALGRI
     for (int i = 0; i < COUNT_OF(granularities); i++) {
         int before = settings();
         randomState = (uint64_t)i;
-        useOptions(SET_SIZE, granularities[i], false);
+        useOptions(SET_SIZE, granularities[i]);
         warmUp(LONG_RUN);
         playMix(granularities[i]);
         ck_assert_int_gt(settings(), before + 10);
@@ -324,52 +343,8 @@ TEST(everySleepEndsLessThanTheGranularityAfterItsDeadline, SIMULATED | NO_VALGRI
 
 /* ---- Its descriptor ---- */
 
-static void limitDescriptors(rlim_t count) {
-    struct rlimit limit;
-    REQUIRE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
-    limit.rlim_cur = count;
-    REQUIRE(setrlimit(RLIMIT_NOFILE, &limit) == 0);
-}
-
-static int descriptorUnder(rlim_t limit, int setsize) {
-    limitDescriptors(limit);
-    useOptions(setsize, 0, false);
-    simulateTimerfd(true);
-    warmUp(WARM_UP);
-    arm('A', 10);
-    assertFiresOnTime('A');
-    close(first.fd);
-    close(first.peer);
-    return lastTimerfd();
-}
-
-static void tryLimits(void) {
-    ck_assert_int_ge(descriptorUnder(2 * SMALL_SET, 64), SMALL_SET);
-    ck_assert_int_ge(descriptorUnder(2 * SMALL_SET, 10128), SMALL_SET);
-    ck_assert_int_ge(descriptorUnder(SMALL_SET, 500), 500);
-    ck_assert_int_eq(descriptorUnder(SMALL_SET, SMALL_SET), -1);
-    ck_assert_int_gt(descriptorUnder(SMALL_SET, 10128), STDERR_FILENO);
-    ck_assert_int_eq(descriptorUnder(64, 32), -1);
-}
-
-TEST(itTakesNoNumberOfASmallSetAndNoneOfTheLastDescriptors, SIMULATED | ONCE | NO_VALGRIND) {
-    runInChild(tryLimits);
-}
-
-static void growTheSetOverIt(void) {
-    limitDescriptors(SMALL_SET);
-    standFor(10);
-    int fd = lastTimerfd();
-    ASSERT_OK(aeResizeSetSize(loop, SMALL_SET));
-    REQUIRE(fd < SMALL_SET && !isOpen(fd));
-    assertFiresOnTime('A');
-}
-
-TEST(itLeavesASmallSetThatGrowsOverIt, SIMULATED | ONCE | NO_VALGRIND) {
-    runInChild(growTheSetOverIt);
-}
-
 TEST(itIsClosedOnExecAndWithTheLoop, SIMULATED | ONCE) {
+    askForIt();
     standFor(10);
     ck_assert_int_eq(fcntl(lastTimerfd(), F_GETFD), FD_CLOEXEC);
     deleteLoop();
@@ -377,6 +352,7 @@ TEST(itIsClosedOnExecAndWithTheLoop, SIMULATED | ONCE) {
 }
 
 TEST(aLoopThatHasLentItsPollerHasNone, SIMULATED) {
+    askForIt();
     standFor(10);
     int copy = dup(lastTimerfd()); /* As a forked child has one. */
     int poller = aeGetPollerFd(loop), before = settings();
@@ -388,55 +364,26 @@ TEST(aLoopThatHasLentItsPollerHasNone, SIMULATED) {
     ck_assert_int_eq(settings(), before);
 }
 
-TEST(aFileThatTheProgramRegistersUnderItsNumberReplacesIt, SIMULATED | ONCE) {
-    useOptions(4 * SMALL_SET, 0, false);
-    standFor(10);
-    int fd = lastTimerfd();
-    REQUIRE(dup2(eventfd(0, 0), fd) == fd);
-    simulateTimerfd(true);
-    ASSERT_OK(aeCreateFileEvent(loop, fd, AE_READABLE, onRead, &second));
-    assertFiresOnTime('A');
-    deleteLoop();
-    ck_assert_int_eq(close(fd), 0);
-}
-
-/* The program closed a registered descriptor, and the timer has since taken its number. */
-TEST(aStaleEventUnderItsNumberCannotDisturbIt, SIMULATED | ONCE) {
-    useOptions(4 * SMALL_SET, 0, false);
-    standFor(10);
-    int fd = lastTimerfd();
-    useOptions(4 * SMALL_SET, 0, false);
-    int file = eventfd(0, 0);
-    REQUIRE(dup2(file, fd) == fd);
-    ASSERT_OK(aeCreateFileEvent(loop, fd, AE_READABLE, ignoreFile, NULL));
-    REQUIRE(close(fd) == 0 && close(file) == 0);
-    standFor(10);
-    ck_assert_int_eq(lastTimerfd(), fd);
-
-    ck_assert_int_eq(aeCreateFileEvent(loop, fd, AE_WRITABLE, ignoreFile, NULL), AE_ERR);
-    ck_assert_int_eq(errno, EBADF);
-    aeDeleteFileEvent(loop, fd, AE_READABLE);
-    assertFiresOnTime('A');
-}
-
 /* ---- Failures: those of timerfd_create(2) and epoll_ctl(2), and a sandbox's ---- */
 
 TEST(aLoopThatCannotHaveItUsesTimeOutsAndDoesNotKeepAsking, SIMULATED | ONCE) {
     const int errors[] = {EINVAL, EMFILE, ENFILE, ENODEV, ENOMEM, EPERM, ENOSYS, EBADF};
     const PollerCall calls[] = {CALL_OPEN_ALARM, CALL_SET_ALARM};
     for (int i = 0; i < COUNT_OF(errors) * COUNT_OF(calls); i++) {
-        useOptions(SET_SIZE, 0, false);
-        int before = callCount(CALL_OPEN_ALARM);
+        deleteLoop();
+        int before = callCount(calls[i % 2]), descriptors = countOpenDescriptors();
         injectError(calls[i % 2], 0, errors[i / 2]);
-        warmUp(2 * WARM_UP);
-        ck_assert_int_eq(callCount(CALL_OPEN_ALARM), before + 1);
-        ck_assert(!isOpen(SMALL_SET) && !isOpen(SET_SIZE));
+        askForIt();
+        warmUp(LONG_RUN);
+        ck_assert_int_eq(callCount(calls[i % 2]), before + 1);
+        ck_assert_int_eq(countOpenDescriptors(), descriptors + 3); /* The poller, and a socket. */
         arm('A', 10);
         assertFiresOnTime('A');
     }
 }
 
 TEST(aFailedSettingLosesNoWakeUp, SIMULATED) {
+    askForIt();
     warmUp(LONG_RUN);
     int before = settings();
     injectError(CALL_SET_ALARM, 0, EPERM);
@@ -458,24 +405,19 @@ static void standOnTheRealKernel(void) {
 }
 
 static void runOwnTimers(void) {
+    int descriptors = countOpenDescriptors();
     ASSERT_OK(aeAfterFork(loop));
-    ck_assert(!isOpen(SMALL_SET) && !isOpen(SET_SIZE));
+    ck_assert_int_eq(countOpenDescriptors(), descriptors);
     assertFiresOnTime('A');
+    int before = settings();
     beBusy(WARM_UP);
-}
-
-static void closeItFirst(void) {
-    int fd = isOpen(SMALL_SET) ? SMALL_SET : SET_SIZE;
-    REQUIRE(isOpen(fd) && dup2(eventfd(0, 0), fd) == fd);
-    ASSERT_OK(aeAfterFork(loop));
-    assertFiresOnTime('A');
-    ck_assert(isOpen(fd));
+    ck_assert_int_gt(settings(), before);
 }
 
 TEST(aChildLeavesTheParentsTimerStanding, REAL | ONCE) {
-    void (*const children[])(void) = {deleteLoop, runOwnTimers, closeItFirst};
+    void (*const children[])(void) = {deleteLoop, runOwnTimers};
     for (int i = 0; i < COUNT_OF(children); i++) {
-        useOptions(SET_SIZE, 0, false);
+        askForIt();
         standOnTheRealKernel();
         runInChild(children[i]);
         assertFiresOnTime('A');
@@ -489,6 +431,7 @@ static void carryOn(void) {
 }
 
 TEST(aDaemonTakesItOver, REAL | ONCE) {
+    askForIt();
     standOnTheRealKernel();
     runInChild(carryOn);
 }

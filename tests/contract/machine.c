@@ -23,7 +23,7 @@ void resetMachine(bool simulated) {
     machine = (Machine){.simulated = simulated, .now = 1000 * SECOND + 123456};
     interruptionTime = NO_INTERRUPTION;
 #ifdef __linux__
-    simulateTimerfd(simulated);
+    simulateTimerfd(simulated ? &machine.now : NULL);
 #endif
 }
 

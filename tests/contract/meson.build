@@ -7,7 +7,7 @@ contract_harness = static_library('contract-harness', 'harness.c', 'machine.c', 
 
 # The library is compiled again on top of the simulated machine: see machine_calls.h.
 on_machine = ['-include', meson.current_source_dir() / 'machine_calls.h']
-poller_on_machine = kernel_timer_args + (on_linux ? on_timerfd_double : [])
+poller_on_machine = on_linux ? on_timerfd_double : []
 core_on_machine = static_library('core-on-machine', core_sources,
   c_args: library_args + on_machine, include_directories: internal_include)
 
@@ -42,12 +42,10 @@ if on_linux
     'link_args': '-Wl,--wrap=' + ',--wrap='.join(
       ['close', mmap_symbol, 'munmap', 'pipe2', 'poll', 'read', 'syscall', 'write']),
   }}
-  if get_option('kernel_timer')
-    contract_programs += {'kernel-timer': {
-      'sources': files('kernel_timer.c'),
-      'pollers': ['epoll'] + (poller == 'epoll' ? ['amalgamated'] : []),
-    }}
-  endif
+  contract_programs += {'kernel-timer': {
+    'sources': files('kernel_timer.c'),
+    'pollers': ['epoll'] + (poller == 'epoll' ? ['amalgamated'] : []),
+  }}
 else
   needs_linux += ['faults', 'kernel-timer', 'linkage', 'setuid']
 endif
@@ -81,22 +79,22 @@ foreach name, program : contract_programs
   endforeach
 endforeach
 
-# A lost wake-up is a hung server, so the tests must catch each of these mistakes. A sed script that
-# no longer matches leaves the library correct, and that fails here too.
+# A lost wake-up is a hung server, so the tests must catch each of these mistakes. The first line of
+# its sed script names the test that does.
 if 'kernel-timer' in contract_programs and poller == 'epoll'
   foreach mistake : ['counted-as-ready', 'kept-when-late', 'left-in-the-set', 'no-room-for-it',
-      'ring-unnoticed', 'stale-time', 'taken-from-the-parent']
-    test('kernel-timer-' + mistake,
-      executable('mutant-' + mistake, 'tested_poller.c', classic_files[1],
+      'ring-unnoticed', 'taken-from-the-parent']
+    script = files('mistakes' / mistake + '.sed')
+    test('kernel-timer-' + mistake, find_program('mistakes/is-caught'),
+      args: [script, executable('mutant-' + mistake, 'tested_poller.c', classic_files[1],
         custom_target(input: amalgamated_on_machine, output: mistake + '.c', capture: true,
-          command: [find_program('sed'), '-f', files('mistakes' / mistake + '.sed'), '@INPUT@']),
+          command: [find_program('sed'), '-f', script, '@INPUT@']),
         c_args: [amalgamated_args, '-DTESTED_POLLER="epoll"'],
         include_directories: 'amalgamated',
         override_options: 'optimization=0',
-        dependencies: contract_cases['kernel-timer']),
+        dependencies: contract_cases['kernel-timer'])],
       env: {'LSAN_OPTIONS': 'detect_leaks=0', 'CK_INCLUDE_TAGS': built_in_timers[0]},
-      suite: ['epoll', 'mistakes'],
-      should_fail: true)
+      suite: ['epoll', 'mistakes'])
   endforeach
 endif
 

@@ -251,7 +251,9 @@ static void *pollFor30Ms(void *unused) {
 
 START_TEST(anotherThreadNeitherReportsNorLosesTheKernelsTimer) {
     aeDeleteEventLoop(loop);
-    loop = aeCreateEventLoop(SET_SIZE);
+    aeLoopOptions options = AE_LOOP_OPTIONS_INIT;
+    options.kernelTimer = 1;
+    loop = aeCreateEventLoopWith(SET_SIZE, &options);
     aeCreateTimeEvent(loop, 3600000, comeBackMuchLater, NULL, NULL);
     ck_assert_int_eq(aeCreateFileEvent(loop, sockets[0][0], AE_WRITABLE, readByte, NULL), AE_OK);
     for (int pass = 0; pass < 2000; pass++)

@@ -1,4 +1,4 @@
-/* Follows timerfd_create(2), for a timer of CLOCK_MONOTONIC that is set for one absolute time. */
+/* Follows timerfd_create(2), for a timer of CLOCK_MONOTONIC that is set for one delay. */
 #include "injection.h"
 #include "timerfd_double.h"
 
@@ -10,13 +10,13 @@
 
 enum { DISARMED = 0, NS_PER_SECOND = 1000000000 };
 
-static bool isSimulated;
+static const long long *clockNs; /* NULL unless it is simulated. */
 static ino_t inode;
 static int lastFd = -1;
 static long long expiryNs;
 
-void simulateTimerfd(bool isOn) {
-    isSimulated = isOn;
+void simulateTimerfd(const long long *nowNs) {
+    clockNs = nowNs;
     lastFd = -1;
     expiryNs = DISARMED;
 }
@@ -32,7 +32,7 @@ static ino_t inodeOf(int fd) {
 
 int doubleTimerfdCreate(int clock, int flags) {
     if (failWith(injectedError(CALL_OPEN_ALARM))) return -1;
-    if (!isSimulated) return timerfd_create(clock, flags);
+    if (!clockNs) return timerfd_create(clock, flags);
     if (clock != CLOCK_MONOTONIC) return failWith(EINVAL);
     int fd = eventfd(0, flags & TFD_CLOEXEC ? EFD_CLOEXEC : 0);
     inode = inodeOf(fd);
@@ -46,17 +46,17 @@ static bool isReadable(int fd) {
 int doubleTimerfdSettime(int fd, int flags, const struct itimerspec *setting,
                          struct itimerspec *old) {
     if (failWith(injectedError(CALL_SET_ALARM))) return -1;
-    if (!isSimulated) return timerfd_settime(fd, flags, setting, old);
+    if (!clockNs) return timerfd_settime(fd, flags, setting, old);
     if (inodeOf(fd) != inode) return failWith(inodeOf(fd) ? EINVAL : EBADF);
     struct timespec time = setting->it_value;
-    if (flags != TFD_TIMER_ABSTIME || time.tv_sec < 0 || time.tv_nsec < 0 ||
-        time.tv_nsec >= NS_PER_SECOND)
+    if (flags != 0 || time.tv_sec < 0 || time.tv_nsec < 0 || time.tv_nsec >= NS_PER_SECOND)
         return failWith(EINVAL);
     /* A setting discards an expiry that has not been read. */
     eventfd_t expiries;
     if (isReadable(fd)) eventfd_read(fd, &expiries);
     lastFd = fd;
-    expiryNs = (long long)time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+    long long delayNs = (long long)time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+    expiryNs = delayNs ? *clockNs + delayNs : DISARMED;
     return 0;
 }
 

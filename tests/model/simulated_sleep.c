@@ -24,20 +24,19 @@ static uint64_t randomState;
 
 /* No script is busy for long enough to earn the alarm, so it is given and taken by chance. */
 static void chooseNextWait(void) {
-    aeAlarm *alarm = &simulatedLoop->alarm;
-    alarm->credit = alarm->earned = randomBelow(&randomState, 3) ? INT_MAX : 0;
-    alarm->waitsBeforeUse = 0;
-    if (randomBelow(&randomState, 64) == 0) injectError(CALL_SET_ALARM, 0, ENOMEM);
+    simulatedLoop->alarm.savings = randomBelow(&randomState, 3) ? AE_ALARM_PRICE : 0;
+    if (randomBelow(&randomState, 512) == 0) injectError(CALL_SET_ALARM, 0, ENOMEM);
 }
 
 aeEventLoop *__wrap_aeCreateEventLoopWith(int setsize, const aeLoopOptions *options) {
     aeLoopOptions changed = *options;
     changed.virtualClock = 0;
     changed.sleepGranularity = 1;
+    changed.kernelTimer = 1;
     isSimulating = true;
     nowNs = 0;
     randomState = 1;
-    simulateTimerfd(true);
+    simulateTimerfd(&nowNs);
     simulatedLoop = __real_aeCreateEventLoopWith(setsize, &changed);
     if (simulatedLoop) chooseNextWait();
     return simulatedLoop;

@@ -11,7 +11,7 @@ cmake_builds() {
 
 cmake_fetches_a_git_url() {
     cmake_builds fetched -DURL="file://${scratch:?}/source" -DTAG="$(git -C source rev-parse HEAD)" &&
-        fetched/ae-consumer epoll wheel && nm fetched/ae-consumer | grep timerfd_create &&
+        fetched/ae-consumer epoll wheel && ! grep -q AE_DEFAULT_KERNEL_TIMER fetched/build.ninja &&
         [ "$(AE_TIMER=list fetched/ae-describe)" = 'epoll list precise' ] &&
         version_macros_are_the_projects fetched/_deps/aetimers-build/include
 }
@@ -21,7 +21,7 @@ cmake_takes_a_checkout_and_options() {
         cmake_builds added -DCHECKOUT="$scratch/a [copy]" -DBUILD_SHARED_LIBS=ON \
             -DAETIMERS_TIMER=heap -DAETIMERS_POLLER=select -DAETIMERS_CLOCK=cached \
             -DAETIMERS_ENVIRONMENT=OFF -DAETIMERS_TRACE=OFF -DAETIMERS_GRANULARITY=50000000 \
-            -DAETIMERS_KERNEL_TIMER=OFF && grep -q -e -DAE_NO_KERNEL_TIMER added/build.ninja &&
+            -DAETIMERS_KERNEL_TIMER=ON && grep -q AE_DEFAULT_KERNEL_TIMER added/build.ninja &&
         [ "$(added/ae-describe)" = 'select heap cached' ] &&
         added/ae-configured | grep 'no recorder, coarse' &&
         nm --dynamic --defined-only --format=just-symbols added/aetimers/libaetimers.so.1 |

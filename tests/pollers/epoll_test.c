@@ -1,7 +1,6 @@
 /* epoll on the real kernel. The linker sends its calls through the wrappers here. */
 #include "fixture.h"
 
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/epoll.h>
@@ -9,13 +8,13 @@
 #include <unistd.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names.
-int __real_epoll_create1(int flags);
+int __real_epoll_create(int size);
 int __real_epoll_ctl(int queue, int operation, int fd, struct epoll_event *event);
 int __real_epoll_wait(int queue, struct epoll_event *events, int room, int timeoutMs);
 long __real_syscall(long number, ...);
 
-int __wrap_epoll_create1(int flags) {
-    return failWith(injectedError(CALL_CREATE)) ? -1 : __real_epoll_create1(flags);
+int __wrap_epoll_create(int size) {
+    return failWith(injectedError(CALL_CREATE)) ? -1 : __real_epoll_create(size);
 }
 
 int __wrap_epoll_ctl(int queue, int operation, int fd, struct epoll_event *event) {
@@ -108,10 +107,9 @@ START_TEST(anAlarmThatCannotJoinTheSetIsClosed) {
     static atomic_bool isSet;
     int firstFree = lowestFreeDescriptor();
     injectError(CALL_ADD, 0, listedErrors.add[_i]);
-    ck_assert_int_eq(aePollerSetAlarm(poller, 1, &isSet), -1);
+    ck_assert(!aePollerOpenAlarm(poller, &isSet));
     ck_assert(!isSet);
     ck_assert_int_eq(lowestFreeDescriptor(), firstFree);
-    ck_assert(fcntl(SETSIZE, F_GETFD) < 0 && fcntl(1024, F_GETFD) < 0);
     assertSleeps(FINE_NS);
 }
 END_TEST
@@ -119,8 +117,9 @@ END_TEST
 START_TEST(anAlarmEndsOneWaitOfAnyKind) {
     static atomic_bool isSet;
     const long long timeouts[] = {-1, 60000000000, 60000000001};
+    ck_assert(aePollerOpenAlarm(poller, &isSet));
     for (int i = 0; i < COUNT_OF(timeouts); i++) {
-        ck_assert_int_eq(aePollerSetAlarm(poller, i, &isSet), 0);
+        ck_assert_int_eq(aePollerSetAlarm(poller, i + 1), 0);
         ck_assert(isSet);
         ck_assert_int_eq(aePollerWait(poller, timeouts[i], NULL), 0);
         ck_assert(!isSet);

@@ -5,7 +5,7 @@ if not on_linux
 endif
 
 wrapped_calls = {
-  'epoll': ['-Wl,--wrap=epoll_create1,--wrap=epoll_ctl,--wrap=epoll_wait,--wrap=syscall'],
+  'epoll': ['-Wl,--wrap=epoll_create,--wrap=epoll_ctl,--wrap=epoll_wait,--wrap=syscall'],
   'select': ['-Wl,--wrap=pselect'],
 }
 

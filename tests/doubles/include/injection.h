@@ -3,7 +3,7 @@
 #define DOUBLE_INJECTION_H
 
 typedef enum PollerCall {
-    CALL_CREATE,          /* kqueue, port_create, epoll_create1 */
+    CALL_CREATE,          /* kqueue, port_create, epoll_create */
     CALL_ADD,             /* each EV_ADD, port_associate, epoll_ctl but for a deletion */
     CALL_REMOVE,          /* each EV_DELETE, port_dissociate, EPOLL_CTL_DEL */
     CALL_WAIT,            /* kevent with room for events, port_getn, epoll_wait, pselect */

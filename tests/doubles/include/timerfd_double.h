@@ -12,8 +12,8 @@ int doubleTimerfdCreate(int clock, int flags);
 int doubleTimerfdSettime(int fd, int flags, const struct itimerspec *setting,
                          struct itimerspec *old);
 
-/* While this is off, those two call the kernel's. */
-void simulateTimerfd(bool isOn);
+/* Gives the simulated clock. While it is NULL, those two call the kernel's. */
+void simulateTimerfd(const long long *nowNs);
 /* The descriptor of the last setting, or -1. */
 int lastTimerfd(void);
 
