@@ -1,10 +1,13 @@
 /* The least of ae's API that ae-bench can load, with timers that never fire. */
 #include <ae.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <time.h>
 #include <unistd.h>
 
 static long long lastId;
+static int poller, isStopped;
+static aeFileProc *handler;
 
 /* The library has a function of this name too, which would return its real set size. */
 int aeGetSetSize(aeEventLoop *loop) {
@@ -20,6 +23,7 @@ aeEventLoop *aeCreateEventLoop(int setsize) {
     usleep(1000);
     clock_gettime(CLOCK_MONOTONIC, &after);
     aeEventLoop *loop = (aeEventLoop *)&lastId;
+    poller = epoll_create(1);
     return before.tv_nsec == after.tv_nsec && aeGetSetSize(loop) == -1 ? loop : NULL;
 }
 
@@ -28,15 +32,29 @@ void aeDeleteEventLoop(aeEventLoop *loop) {
 }
 
 int aeProcessEvents(aeEventLoop *loop, int flags) {
-    AE_NOTUSED(loop), AE_NOTUSED(flags);
+    AE_NOTUSED(flags);
     if (getenv("SLOW_PASSES")) usleep(5000);
     if (getenv("CRASHING_PASSES")) abort();
-    return 0;
+    if (!getenv("UNSEEN_POLLS")) epoll_wait(poller, &(struct epoll_event){0}, 1, 0);
+    handler(loop, 0, NULL, AE_READABLE);
+    return 1;
+}
+
+void aeMain(aeEventLoop *loop) {
+    if (getenv("CRASHING_MAIN")) abort();
+    for (isStopped = 0; !isStopped;)
+        aeProcessEvents(loop, AE_ALL_EVENTS);
+}
+
+void aeStop(aeEventLoop *loop) {
+    AE_NOTUSED(loop);
+    isStopped = 1;
 }
 
 int aeCreateFileEvent(aeEventLoop *loop, int fd, int mask, aeFileProc *proc, void *data) {
-    AE_NOTUSED(loop), AE_NOTUSED(fd), AE_NOTUSED(mask), AE_NOTUSED(proc), AE_NOTUSED(data);
-    return AE_OK;
+    AE_NOTUSED(loop), AE_NOTUSED(mask), AE_NOTUSED(data);
+    handler = proc;
+    return epoll_ctl(poller, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN});
 }
 
 long long aeCreateTimeEvent(aeEventLoop *loop, long long milliseconds, aeTimeProc *proc, void *data,

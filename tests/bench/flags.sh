@@ -102,6 +102,17 @@ crash_costs_one_case() {
         --implementations=classic,libev --classic-ae="$faulty" && grep -q 'libev/1 .*fired=0' "$work/output"
 }
 
+unseen_poll_gets_no_figure() {
+    UNSEEN_POLLS=1 gives 0 'unsupported: the harness cannot see its poll' \
+        --workloads=nearest,churn --sizes=1 \
+        --implementations=classic --classic-ae="$faulty" && ! grep -q 'operations=' "$work/output"
+}
+
+passes_are_those_of_the_main_call() {
+    CRASHING_MAIN=1 gives 1 'failed: crashed' --workloads=nearest --sizes=1 \
+        --implementations=classic --classic-ae="$faulty"
+}
+
 # scenario LINE...: writes the workload "mine".
 scenario() {
     printf '%s\n' "$@" >"$work/mine.toml"
@@ -202,6 +213,8 @@ check "a user's library binds to itself and has the harness's clock" gives 0 'fi
     --workloads=nearest --sizes=10 --implementations=classic --classic-ae="$faulty"
 check 'a loop whose timers do not fire fails' gives 1 'classic/100 .*failed: timer .* did not fire' \
     --workloads=churn --sizes=100 --implementations=heap,classic --classic-ae="$faulty"
+check 'a loop whose poll is not seen gets no figure' unseen_poll_gets_no_figure
+check 'a classic loop runs in its aeMain' passes_are_those_of_the_main_call
 check 'a file that is no library is refused' gives 2 'classic-ae: .*flags.sh' --classic-ae="$0"
 check 'a trace replays' gives 0 '^replay/wheel/[0-9]+ .*checksum' --workloads=replay --trace="$trace"
 check 'a file that is no trace is refused' gives 2 'flags.sh: ' --trace="$0"

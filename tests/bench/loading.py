@@ -28,10 +28,12 @@ class TraceTest(unittest.TestCase):
         self.file.write_bytes(content.encode() if isinstance(content, str) else content)
         return self.file
 
-    def load(self, content):
+    def load(self, content, copies=0):
         """The shape, and whether the trace is cut off."""
         path = self.write(content)
         trace, engine = Trace(path, path, path.name), Engine(AE_BENCH.parent / "engine/ae-engine")
+        if copies:
+            trace = Trace(path, path, path.name, original=trace, copies=copies)
         with engine.scripts:
             engine.load_traces([Workload("replay", "", [], trace=trace)])
         return trace.shape | {"cut_off": trace.is_cut_off}

@@ -8,8 +8,10 @@
 #include "system/kernel_timer.h"
 #include "system/polling.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PEER(name) extern const Adapter name##Adapter;
@@ -160,6 +162,22 @@ START_TEST(whatAPeerCannotPlayIsUnsupported) {
 }
 END_TEST
 
+/* ivykis 0.43 polls with epoll_pwait2: through glibc's function, or else through `syscall`. */
+START_TEST(epollPwait2IsSeen) {
+    int poller = epoll_create(1);
+    struct epoll_event event = {.events = EPOLLIN};
+    ck_assert_int_eq(epoll_ctl(poller, EPOLL_CTL_ADD, pollingTraffic(), &event), 0);
+    clockSet(5);
+    polling = (Polling){.stepNs = 2};
+    struct timespec second = {.tv_sec = 1};
+    long count = _i ? syscall(SYS_epoll_pwait2, poller, &event, 1, &second, NULL, 8L)
+                    : epoll_pwait2(poller, &event, 1, &second, NULL);
+    ck_assert_int_eq(harnessNowNs, 7);
+    ck_assert(count == 1 ? polling.hasFoundEvent : errno == ENOSYS || errno == EPERM);
+    close(poller);
+}
+END_TEST
+
 Suite *testSuite(void) {
     Suite *suite = suite_create("player");
     TCase *tests = directoryCase("player");
@@ -170,6 +188,7 @@ Suite *testSuite(void) {
     tcase_add_loop_test(tests, anotherOrderFailsOnlyAnExactLoop, 0, ADAPTERS);
     tcase_add_loop_test(tests, aLoopThatIsEarlyOrLateFails, 0, ADAPTERS);
     tcase_add_loop_test(tests, whatAPeerCannotPlayIsUnsupported, 0, ADAPTERS);
+    tcase_add_loop_test(tests, epollPwait2IsSeen, 0, 2);
     suite_add_tcase(suite, tests);
     return suite;
 }

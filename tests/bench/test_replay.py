@@ -1,6 +1,5 @@
 """What a trace's rows come to when they are played."""
 
-import json
 import random
 import subprocess
 
@@ -86,6 +85,14 @@ class Overhead(TraceTest):
             least, most = (0.5, 1.1) if "sleeping" in workload else (0, 0.05)
             self.assertTrue(least <= row["sleeps_per_pass"] <= most, row)
 
+    def test_only_the_option_keeps_a_timer_in_the_kernel(self):
+        self.write(traffic(1, 0, [100_000], [10**7], passes=4000))
+        rows = self.measure("--trace", self.file, "--workloads=overhead-sleeping-replay",
+                            "--implementations=wheel,wheel-kernel-timer", "--effort=0.1")
+        self.assertEqual({name: row["timer_settings_per_pass"] > 0
+                          for (_, name), row in rows.items()},
+                         {"wheel": False, "wheel-kernel-timer": True})
+
     def test_a_timer_in_the_kernel_expires_by_the_harnesss_clock(self):
         """Between its firings ivykis reads no clock, so only that expiry can make it fire."""
         self.write(HEADER + "0,a,1s,create\n" + "".join(
@@ -106,14 +113,14 @@ class Overhead(TraceTest):
         self.write(HEADER + "0,a,100s,create\n"
                    + "".join(f"{tick}us,,,pass\n" for tick in range(40_000)))
         rows = self.measure("--trace", self.file, "--workloads=polled-replay", "--timed-share=0.9",
-                            "--implementations=heap", "--max-seconds=20")
-        self.assertGreater(rows["polled-replay", "heap"]["passes"], 30_000)
+                            "--implementations=wheel-kernel-timer", "--max-seconds=20")
+        self.assertGreater(rows["polled-replay", "wheel-kernel-timer"]["passes"], 30_000)
 
     def test_a_kernel_timer_that_expires_with_nothing_due_costs_a_wake_up(self):
         self.write(HEADER + "0,a,50ms,create\n" + "".join(
             f"{us}us,,,pass\n{us}us,a,50ms,reset\n" for us in range(0, 5_000_000, 1037)))
         [row] = self.measure("--trace", self.file, "--workloads=overhead-sleeping-replay",
-                             "--implementations=heap", "--effort=0.1").values()
+                             "--implementations=wheel-kernel-timer", "--effort=0.1").values()
         self.assertGreater(row["timer_settings_per_pass"], 0.01)
         self.assertAlmostEqual(row["vain_wakes_per_pass"], row["timer_settings_per_pass"],
                                delta=0.002)
@@ -123,18 +130,8 @@ class Overhead(TraceTest):
             f"{ms}ms,,,search\n" + f"{ms}ms,a,500ms,reset\n" * (ms % 510 == 0)
             + f"{ms}ms,,,phase\n" for ms in range(1, 20_000) if ms % 510 < 490))
         [row] = self.measure("--trace", self.file, "--workloads=overhead-sleeping-replay",
-                             "--implementations=heap", "--effort=0.5").values()
+                             "--implementations=wheel-kernel-timer", "--effort=0.5").values()
         self.assertGreater(row["timer_settings_per_pass"], 0)
-
-    def test_groups_keep_their_members_and_scenarios_their_names(self):
-        scenario = self.file.with_name("overhead.toml")
-        scenario.write_text('delay = "1s"')
-        done = subprocess.run([AE_BENCH, "--scenario", scenario, "--workloads=", "--catalogue"],
-                              capture_output=True, check=True)
-        groups = {each["name"]: each["groups"] for each in json.loads(done.stdout)["workloads"]}
-        self.assertIn("overhead", groups)
-        self.assertEqual([sum(group in each for each in groups.values())
-                          for group in ("tail", "polled", "corpus")], [3, 9, 9])
 
 
 class Questions(TraceTest):
@@ -147,10 +144,7 @@ class Questions(TraceTest):
             for tick in range(2000)))
 
     def test_a_scaled_trace_has_the_timers_and_firings_of_its_copies_and_the_same_passes(self):
-        done = subprocess.run([AE_BENCH, "--trace", self.file, "--workloads=replay", "--catalogue",
-                               "--scale=1,40"], capture_output=True, check=True)
-        shapes = {each["name"]: each.get("shape") for each in json.loads(done.stdout)["workloads"]}
-        one, many = shapes["replay-x1"], shapes["replay-x40"]
+        one, many = self.load(self.file, copies=1), self.load(self.file, copies=40)
         for key, factor in ("fired", 40), ("passes", 1):
             self.assertAlmostEqual(many[key] / one[key] * one["duration_ns"] / many["duration_ns"],
                                    factor, delta=factor / 50)
@@ -162,10 +156,10 @@ class Questions(TraceTest):
     def test_copies_are_staggered(self):
         self.write(HEADER + "".join(f"0,{timer},1s,create\n" for timer in range(100))
                    + "".join(f"{tick}s,,,pass\n" for tick in range(11)))
-        done = subprocess.run([AE_BENCH, "--trace", self.file, "--workloads=replay", "--plan",
-                               "--scale=10", "--implementations=heap"],
+        done = subprocess.run([AE_BENCH, "--trace", self.file, "--workloads=replay", "--scale=10",
+                               "--benchmark_list_tests", "--implementations=heap"],
                               capture_output=True, text=True)
-        self.assertRegex(done.stdout, r"^replay-x10/heap/[123]00\t")
+        self.assertRegex(done.stdout, r"^replay-x10/heap/[123]00$")
 
     def test_the_working_set_is_touched_and_not_counted(self):
         rows = self.measure("--trace", self.file, "--workloads=replay,overhead-busy-replay",

@@ -11,6 +11,7 @@
 
 typedef struct LoopSetup {
     const char *strategy;    /* For the library's own adapters. */
+    bool hasKernelTimer;     /* Likewise. */
     long long granularityNs; /* The loop's sleep granularity; 0 keeps its default. */
     bool countsMemory;       /* The loop must allocate through system/footprint.h. */
 

@@ -36,6 +36,14 @@ static const char *openWith(const LoopSetup *given, aeEventLoop *(*createLoop)(i
     return NULL;
 }
 
+static void run(void) {
+    AE(aeMain)(loop);
+}
+
+static void stop(void) {
+    AE(aeStop)(loop);
+}
+
 static void closeLoop(void) {
     AE(aeDeleteEventLoop)(loop);
 }

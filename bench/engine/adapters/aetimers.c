@@ -45,6 +45,7 @@ static aeEventLoop *createLoop(int setSize) {
     static const aeAllocator counting = {allocateCounted, releaseCounted, NULL};
     aeLoopOptions options = AE_LOOP_OPTIONS_INIT;
     options.timer = setup.strategy;
+    options.kernelTimer = setup.hasKernelTimer;
     options.sleepGranularity = setup.granularityNs;
     if (setup.countsMemory) options.allocator = &counting;
     return aeCreateEventLoopWith(setSize, &options);
@@ -59,14 +60,6 @@ static void pass(StepKind kind) {
         aeGetSleepDeadline(loop);
     else
         aeProcessEvents(loop, kind == STEP_PASS ? AE_ALL_EVENTS : AE_ALL_EVENTS | AE_DONT_WAIT);
-}
-
-static void run(void) {
-    aeMain(loop);
-}
-
-static void stop(void) {
-    aeStop(loop);
 }
 
 static void refreshTime(void) {

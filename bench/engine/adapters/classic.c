@@ -16,6 +16,8 @@ typedef struct Api {
     aeEventLoop *(*aeCreateEventLoop)(int);
     void (*aeDeleteEventLoop)(aeEventLoop *);
     int (*aeProcessEvents)(aeEventLoop *, int);
+    void (*aeMain)(aeEventLoop *);
+    void (*aeStop)(aeEventLoop *);
     int (*aeCreateFileEvent)(aeEventLoop *, int, int, aeFileProc *, void *);
     long long (*aeCreateTimeEvent)(aeEventLoop *, long long, aeTimeProc *, void *,
                                    aeEventFinalizerProc *);
@@ -72,23 +74,12 @@ static void pass(StepKind kind) {
     api.aeProcessEvents(loop, AE_ALL_EVENTS);
 }
 
-/* This is all that aeMain does, so a library of the user's need not have it. */
-static bool isStopped;
-
-static void run(void) {
-    for (isStopped = false; !isStopped;)
-        api.aeProcessEvents(loop, AE_ALL_EVENTS);
-}
-
-static void stop(void) {
-    isStopped = true;
-}
-
 /* ---- On this library ---- */
 
 static aeEventLoop *createOwnLoop(int setSize) {
     aeLoopOptions options = AE_LOOP_OPTIONS_INIT;
     options.timer = setup.strategy;
+    options.kernelTimer = setup.hasKernelTimer;
     options.clock = readsClockToArm ? AE_CLOCK_PRECISE : AE_CLOCK_CACHED;
     return aeCreateEventLoopWith(setSize, &options);
 }
@@ -96,8 +87,8 @@ static aeEventLoop *createOwnLoop(int setSize) {
 static const char *openOwn(const LoopSetup *given, bool preciseClock) {
     if (given->granularityNs) return NO_SUCH_GRANULARITY;
     if (given->countsMemory) return "unsupported: its memory is that of the default strategy";
-    api = (Api){createOwnLoop,     aeDeleteEventLoop, aeProcessEvents,
-                aeCreateFileEvent, aeCreateTimeEvent, aeDeleteTimeEvent};
+    api = (Api){createOwnLoop, aeDeleteEventLoop, aeProcessEvents,   aeMain,
+                aeStop,        aeCreateFileEvent, aeCreateTimeEvent, aeDeleteTimeEvent};
     readsClockToArm = preciseClock;
     return openWith(given, createOwnLoop);
 }
@@ -156,6 +147,8 @@ static const char *load(void) {
     LOAD(library, aeCreateEventLoop);
     LOAD(library, aeDeleteEventLoop);
     LOAD(library, aeProcessEvents);
+    LOAD(library, aeMain);
+    LOAD(library, aeStop);
     LOAD(library, aeCreateFileEvent);
     LOAD(library, aeCreateTimeEvent);
     LOAD(library, aeDeleteTimeEvent);

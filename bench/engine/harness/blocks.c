@@ -23,7 +23,6 @@ void blocksOpen(long long (*readClock)(void)) {
     if (!scriptHasOrdinaryTimes(trial.script))
         trialEndOn("unsupported: the times span more than 15 years");
     trialEndOn(playerOpen(trial.adapter, trialLoopSetup(), trial.script, trial.script->warmUpFrom));
-    if (!polling.hasFoundEvent) trialEndOn("unsupported: it does not poll with epoll_wait");
     workingSetCreate((size_t)trial.workload->workingSetBytes, readClock);
 }
 

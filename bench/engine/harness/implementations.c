@@ -16,11 +16,14 @@ static GPtrArray *implementations;
 BENCH_PEERS
 #undef PEER
 
-static void add(const char *name, const char *role, const char *description, const Adapter *adapter,
-                const char *strategy) {
-    Implementation added = {name,    role,     description,
-                            adapter, strategy, g_utf8_make_valid(adapter->prepare(), -1)};
-    g_ptr_array_add(implementations, g_memdup2(&added, sizeof added));
+static Implementation *add(const char *name, const char *role, const char *description,
+                           const Adapter *adapter, const char *strategy) {
+    Implementation *added = g_new(Implementation, 1);
+    *added =
+        (Implementation){name,    role,     description,
+                         adapter, strategy, .version = g_utf8_make_valid(adapter->prepare(), -1)};
+    g_ptr_array_add(implementations, added);
+    return added;
 }
 
 static void addPeer(const char *name, const Adapter *adapter) {
@@ -41,6 +44,9 @@ void implementationsFind(const char *classicLibrary) {
         else
             add(name, "outside", "An outside strategy", &aetimersAdapter, name);
     }
+    add("wheel-kernel-timer", "calls", "The wheel, with the loop option kernelTimer",
+        &aetimersAdapter, "wheel")
+        ->hasKernelTimer = true;
     add("classic-calls", "calls", "The default strategy through the calls of ae.h alone",
         &classicCallsAdapter, defaultStrategy);
     add("classic-cached", "calls", "The calls of ae.h alone, with -Dclock=cached",

@@ -14,6 +14,7 @@ typedef struct Implementation {
     const Adapter *adapter;
     const char *strategy; /* NULL for a peer. */
     const char *version;
+    bool hasKernelTimer;
 } Implementation;
 
 /* The strategy of a loop that asks for none. */

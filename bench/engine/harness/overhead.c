@@ -104,20 +104,24 @@ static void report(void) {
 }
 
 void overheadOfPasses(void (*runPasses)(int count)) {
-    if (!polling.hasFoundEvent) trialEndOn("unsupported: it does not poll with epoll_wait");
     openBarePoller();
     setSleeping(true);
     workingSetCreate((size_t)trial.workload->workingSetBytes, realCpuNs);
     runPasses(WARM_UP_PASSES);
     int count = passesInBlock();
+    GArray *extrasNs = g_array_new(FALSE, FALSE, sizeof(long long));
     for (long long block = blocksWanted(); block > 0; block--) {
+        long long extraNs = bare.ns - loop.ns;
         startTurn();
         runBarePasses(count);
         switchToLoop();
         runPasses(count);
         endTurn();
         loop.passes = bare.passes += count;
+        extraNs += loop.ns - bare.ns;
+        g_array_append_val(extrasNs, extraNs);
     }
+    trialSetCounter("overhead_median_ns", (double)percentile(extrasNs, 0.5) / count);
     report();
 }
 

@@ -35,7 +35,7 @@ static void openAt(size_t position) {
 }
 
 static void usePoll(bool stubbed) {
-    polling.isStubbed = stubbed && polling.hasFoundEvent;
+    polling.isStubbed = stubbed;
 }
 
 static void startTiming(void) {

@@ -74,6 +74,7 @@ void trialRun(Trial given, void (*body)(void)) {
 
 LoopSetup trialLoopSetup(void) {
     return (LoopSetup){.strategy = trial.implementation->strategy,
+                       .hasKernelTimer = trial.implementation->hasKernelTimer,
                        .timerCount = trial.n,
                        .inConnections = trialHas("connections")};
 }
@@ -143,15 +144,18 @@ static int compareTimes(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+long long percentile(GArray *times, double share) {
+    g_array_sort(times, compareTimes);
+    return times->len ? g_array_index(times, long long, (size_t)ceil(share * times->len) - 1) : 0;
+}
+
 void trialSetPercentiles(const char *prefix, GArray *timesNs) {
     static const struct {
         const char *name;
         double share;
     } ranks[] = {{"p50", 0.5}, {"p99", 0.99}, {"p999", 0.999}, {"worst", 1}};
-    g_array_sort(timesNs, compareTimes);
     for (size_t i = 0; timesNs->len && i < G_N_ELEMENTS(ranks); i++) {
         g_autofree char *name = g_strdup_printf("%s_%s_ns", prefix, ranks[i].name);
-        size_t rank = (size_t)ceil(ranks[i].share * timesNs->len);
-        trialSetCounter(name, (double)g_array_index(timesNs, long long, rank - 1));
+        trialSetCounter(name, (double)percentile(timesNs, ranks[i].share));
     }
 }

@@ -57,7 +57,9 @@ void trialNoteDisturbance(long long wallFromNs, long long cpuFromNs);
 long long trialBudgetNs(void);
 
 void trialSetCounter(const char *name, double value);
-/* Sorts the times, which are long long, and sets PREFIX_p50_ns, _p99_ns, _p999_ns and _worst_ns. */
+/* Sorts the times, which are long long, and returns the one at this share of them. */
+long long percentile(GArray *times, double share);
+/* Sets PREFIX_p50_ns, _p99_ns, _p999_ns and _worst_ns. */
 void trialSetPercentiles(const char *prefix, GArray *timesNs);
 
 static inline bool trialHas(const char *trait) {

@@ -47,8 +47,10 @@ const char *loopOpenBusy(const Adapter *adapter, LoopSetup setup) {
     setup.descriptors = &traffic;
     setup.descriptorCount = 1;
     const char *problem = loopOpen(adapter, setup);
-    if (!problem) loopPass(); /* Some loops register their descriptors only now. */
-    return problem;
+    if (problem) return problem;
+    loopPass(); /* Some loops register their descriptors only now. */
+    if (polling.hasFoundEvent) return NULL;
+    return "unsupported: the harness cannot see its poll, which is not epoll's through libc";
 }
 
 void loopOperate(Step step) {

@@ -15,8 +15,7 @@ static struct {
     const Step *next;
     /* A pass has started, and its handler has not. Some loops run timers before they poll. */
     bool handlerIsPending;
-    bool timePassesInPoll; /* The clock moves during the poll, and not before the pass. */
-    bool isRunning;        /* The loop is in Adapter.run. */
+    bool isRunning; /* The loop is in Adapter.run. */
     FiringLog log;
 } player;
 
@@ -81,20 +80,16 @@ static inline void catchUp(const Step *firing) {
 
 static void playPass(const Step *step) {
     const Adapter *adapter = player.adapter;
-    if (player.timePassesInPoll && step->kind != STEP_SEARCH)
-        polling.stepNs = step->ns;
-    else
-        clockSet(harnessNowNs + step->ns);
-
     if (step->kind == STEP_SEARCH) {
+        clockSet(harnessNowNs + step->ns);
         adapter->refreshTime();
         if (adapter->isExact) adapter->pass(STEP_SEARCH);
         return;
     }
+    polling.stepNs = step->ns;
     playerPasses++;
     player.handlerIsPending = step->kind == STEP_PASS;
-    player.isRunning = step->firesNothing && player.timePassesInPoll;
-    polling.firesNothing = player.isRunning;
+    player.isRunning = polling.firesNothing = step->firesNothing;
     if (player.isRunning)
         adapter->run();
     else
@@ -154,8 +149,6 @@ const char *playerOpen(const Adapter *adapter, LoopSetup setup, Script *script, 
     setup.onReadable = onReadable;
     const char *problem = loopOpenBusy(adapter, setup);
     if (problem) return problem;
-    /* For a wait of centuries the library calls epoll_pwait2, which the harness does not see. */
-    player.timePassesInPoll = polling.hasFoundEvent && scriptHasOrdinaryTimes(script);
 
     Step *live = scriptLiveTimersAt(script, position);
     loopArmAged(live);

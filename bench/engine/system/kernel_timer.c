@@ -88,6 +88,7 @@ int epoll_ctl(int poller, int operation, int fd, struct epoll_event *event) {
     if (awaitsRegistration && operation == EPOLL_CTL_ADD) {
         stubbedEvent = (struct epoll_event){.events = EPOLLIN, .data = event->data};
         awaitsRegistration = false;
+        return 0; /* A real poll would find it ready at once. */
     }
     return (int)syscall(SYS_epoll_ctl, poller, operation, fd, event);
 }

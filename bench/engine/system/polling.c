@@ -1,4 +1,4 @@
-/* Replaces epoll_wait and epoll_pwait. polling.h says why. */
+/* Replaces each way to poll an epoll set through libc. polling.h says why. */
 #include "polling.h"
 
 #include "client.h"
@@ -8,8 +8,11 @@
 
 #include <dlfcn.h>
 #include <poll.h>
-#include <stddef.h>
+#include <signal.h>
+#include <stdarg.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 Polling polling;
 
@@ -20,10 +23,12 @@ static long long pollStartNs;
 
 /* The arguments of a call. */
 typedef struct Poll {
+    enum { EPOLL_WAIT, EPOLL_PWAIT, EPOLL_PWAIT2 } function;
     int fd;
     struct epoll_event *events;
-    int room, timeoutMs;
-    bool takesMask;
+    int room;
+    int timeoutMs;                  /* For EPOLL_PWAIT2, this only says whether it is 0. */
+    const struct timespec *timeout; /* For EPOLL_PWAIT2. */
     const sigset_t *mask;
 } Poll;
 
@@ -44,15 +49,25 @@ bool pollingSetSleeping(bool sleeps) {
     return (sleeps ? eventfd_read(traffic, &count) : eventfd_write(traffic, 1)) == 0;
 }
 
-static int callKernel(const Poll *call, int timeoutMs) {
+static long realSyscall(long number, long a, long b, long c, long d, long e, long f) {
+    static long (*next)(long, ...);
+    if (!next) *(void **)&next = dlsym(RTLD_NEXT, "syscall");
+    return next(number, a, b, c, d, e, f);
+}
+
+static int callKernel(const Poll *call, bool isEndless) {
     static int (*plain)(int, struct epoll_event *, int, int);
     static int (*masked)(int, struct epoll_event *, int, int, const sigset_t *);
     if (!plain) {
         *(void **)&plain = dlsym(RTLD_NEXT, "epoll_wait");
         *(void **)&masked = dlsym(RTLD_NEXT, "epoll_pwait");
     }
-    return call->takesMask ? masked(call->fd, call->events, call->room, timeoutMs, call->mask)
-                           : plain(call->fd, call->events, call->room, timeoutMs);
+    int timeoutMs = isEndless ? -1 : call->timeoutMs;
+    if (call->function == EPOLL_WAIT) return plain(call->fd, call->events, call->room, timeoutMs);
+    if (call->function == EPOLL_PWAIT)
+        return masked(call->fd, call->events, call->room, timeoutMs, call->mask);
+    return (int)realSyscall(SYS_epoll_pwait2, call->fd, (long)call->events, call->room,
+                            isEndless ? 0 : (long)call->timeout, (long)call->mask, _NSIG / 8);
 }
 
 static bool holdsTraffic(const struct epoll_event *events, int count) {
@@ -65,7 +80,7 @@ static bool holdsTraffic(const struct epoll_event *events, int count) {
  * the same sleeps. A time-out of 0 starts no timer in the kernel, and nor does an endless one. */
 static int sleepUntilWoken(const Poll *call, bool timerExpires) {
     clientAskToWake(BY_TRAFFIC | (timerExpires ? BY_KERNEL_TIMER : 0));
-    int count = callKernel(call, call->timeoutMs ? call->timeoutMs : -1);
+    int count = callKernel(call, call->timeoutMs == 0);
     if (!holdsTraffic(call->events, count)) { /* A real timer was faster than the client. */
         poll(&(struct pollfd){.fd = traffic, .events = POLLIN}, 1, -1);
         if (count < 0) count = 0;
@@ -84,7 +99,7 @@ static int wakeInVain(const Poll *call, long long expiryNs) {
     clockSet(expiryNs);
     polling.vainWakes++;
     clientAskToWake(BY_KERNEL_TIMER);
-    return callKernel(call, -1);
+    return callKernel(call, true);
 }
 
 static inline int answerFromStub(struct epoll_event *events) {
@@ -107,7 +122,7 @@ __attribute__((noinline)) static int pollInAnyMode(const Poll *call) {
         return wakeInVain(call, expiryNs);
     if (isSleeping) return sleepUntilWoken(call, timerExpires);
     if (timerExpires) kernelTimerMakeReady();
-    int count = callKernel(call, call->timeoutMs);
+    int count = callKernel(call, false);
     if (count > 0 && !polling.hasFoundEvent) {
         trafficEvent = *call->events;
         polling.hasFoundEvent = true;
@@ -126,11 +141,33 @@ static inline bool moveClock(void) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved.
 int epoll_wait(int fd, struct epoll_event *events, int room, int timeoutMs) {
     if (moveClock()) return answerFromStub(events);
-    return pollInAnyMode(&(Poll){fd, events, room, timeoutMs, false, NULL});
+    return pollInAnyMode(&(Poll){EPOLL_WAIT, fd, events, room, timeoutMs, NULL, NULL});
 }
 
 int epoll_pwait(int fd, struct epoll_event *events, int room, int timeoutMs, const sigset_t *mask) {
     if (moveClock()) return answerFromStub(events);
-    return pollInAnyMode(&(Poll){fd, events, room, timeoutMs, true, mask});
+    return pollInAnyMode(&(Poll){EPOLL_PWAIT, fd, events, room, timeoutMs, NULL, mask});
 }
+
+/* On 32 bits the kernel's timespec is not libc's. The harness then does not see these polls. */
+#if __WORDSIZE == 64
+int epoll_pwait2(int fd, struct epoll_event *events, int room, const struct timespec *timeout,
+                 const sigset_t *mask) {
+    if (moveClock()) return answerFromStub(events);
+    bool waits = !timeout || timeout->tv_sec || timeout->tv_nsec;
+    return pollInAnyMode(&(Poll){EPOLL_PWAIT2, fd, events, room, waits, timeout, mask});
+}
+
+/* A library that was built for a glibc before 2.35 calls epoll_pwait2 by its number. Like glibc's,
+ * this passes six arguments on, however many were given. */
+long syscall(long number, ...) {
+    va_list given;
+    va_start(given, number);
+    long a = va_arg(given, long), b = va_arg(given, long), c = va_arg(given, long);
+    long d = va_arg(given, long), e = va_arg(given, long), f = va_arg(given, long);
+    va_end(given);
+    if (number != SYS_epoll_pwait2) return realSyscall(number, a, b, c, d, e, f);
+    return epoll_pwait2((int)a, (void *)b, (int)c, (void *)d, (void *)e);
+}
+#endif
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

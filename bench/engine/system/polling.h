@@ -1,6 +1,6 @@
-/* The harness's poll. The program defines epoll_wait and epoll_pwait, so that its clock can move
- * while a loop polls, as a real one does; so that the system call can be left out; and so that a
- * loop can be made to sleep in it. */
+/* The harness's poll. The program defines epoll_wait and its kin, so that its clock can move while
+ * a loop polls, as a real one does; so that the system call can be left out; and so that a loop can
+ * be made to sleep in it. */
 #ifndef AETIMERS_BENCH_POLLING_H
 #define AETIMERS_BENCH_POLLING_H
 

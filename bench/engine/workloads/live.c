@@ -122,8 +122,7 @@ static void runClient(const struct sockaddr_in *server, bool hasOwnCore) {
     }
     trialSetPercentiles("latency", latencyNs);
     trialSetPercentiles("sent_late", sentLateNs);
-    long long p99Ns = g_array_index(sentLateNs, long long, (endRequest * 99 - 1) / 100);
-    trialSetCounter("client_kept_up", p99Ns <= CLIENT_SLACK_NS);
+    trialSetCounter("client_kept_up", percentile(sentLateNs, 0.99) <= CLIENT_SLACK_NS);
     trialSetCounter("requests", latencyNs->len);
 }
 

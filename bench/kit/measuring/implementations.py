@@ -33,7 +33,7 @@ def find(facts: Json, outside: Sequence[Variant] = ()) -> list[Implementation]:
     """Those that the engine says it has, and the peers that it was built without."""
     peers = packages.of_peers()
     special = {"default": facts["build"]["default_timer"], "baseline": BASELINE,
-               "reference": REFERENCE}
+               "reference": REFERENCE, "kernel-timer": "wheel-kernel-timer"}
     built = {each["name"] for each in facts["implementations"] if each["role"] == "peer"}
     missing = [{"name": name, "role": "missing", "description": "Another event loop"}
                for name in peers if name not in built]

@@ -114,7 +114,8 @@ def _is_in_default_run(workload: Workload, implementation: Implementation) -> bo
     if "default" in implementation.traits or "reference" in implementation.traits:
         return True
     if workload.has("overhead"):
-        return implementation.role == "peer" and not workload.trace
+        return "kernel-timer" in implementation.traits or (implementation.role == "peer"
+                                                           and not workload.trace)
     return implementation.role == "strategy"
 
 
@@ -125,6 +126,8 @@ def _is_wanted(options: argparse.Namespace, workload: Workload,
         return True
     if _is_default_run(options) and not options.quick:
         return _is_in_default_run(workload, implementation)
+    if "kernel-timer" in implementation.traits:
+        return workload.has("overhead")
     return implementation.role != "calls" or bool(workload.trace)
 
 
