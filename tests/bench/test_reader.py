@@ -199,6 +199,7 @@ class Reader(TraceTest):
     def test_too_little_memory_is_named_with_the_file(self):
         self.write(HEADER + "".join(f"0,{index},5,create\n" for index in range(1_500_000)))
         done = subprocess.run(
-            [AE_BENCH, "--trace", self.file, "--benchmark_list_tests"], capture_output=True, text=True,
+            [AE_BENCH, "--trace", self.file, "--benchmark_list_tests"],
+            capture_output=True, text=True,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (100 << 20, 100 << 20)))
         self.assertEqual(done.stderr, f"ae-bench: {self.file}: there is not enough memory\n")

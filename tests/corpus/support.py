@@ -18,7 +18,8 @@ class TraceTestCase(unittest.TestCase):
     def assert_replays(self, trace):
         """The reader refuses a trace in which a fire row is not what a replay fires."""
         result = subprocess.run(
-            [os.environ["AE_BENCH"], f"--trace={trace}", "--workloads=replay", "--plan"],
+            [os.environ["AE_BENCH"], f"--trace={trace}", "--workloads=replay",
+             "--benchmark_list_tests"],
             capture_output=True, text=True,
         )
         self.assertEqual(result.returncode, 0, result.stderr)

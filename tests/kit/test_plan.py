@@ -71,6 +71,12 @@ class Selection(unittest.TestCase):
         with self.assertRaisesRegex(WrongFlag, "'twin' is unknown"):
             planned("--implementations=twin")
 
+    def test_a_group_has_all_that_begin_with_its_name(self):
+        offered = workloads.find({"workloads": []}, [Path("mine.csv")], [])
+        for group in "polled", "tail":
+            self.assertEqual(workloads.named(offered, [group]),
+                             [each for each in offered if each.name.startswith(group)])
+
     def test_each_trace_is_named_after_its_whole_file(self):
         files = [Path("app.before.csv"), Path("app.after.CSV.xz")]
         offered = workloads.find({"workloads": []}, files, [])

@@ -93,7 +93,7 @@ class Streams(RecordingCase):
     @unittest.skipUnless("AE_BENCH" in os.environ, "the benchmark is not built")
     def test_the_benchmark_accepts_them_and_sees_a_cut(self):
         self.log(*(list(random_events(seed)) for seed in range(5)), warning="recorded wrongly")
-        plan = [os.environ["AE_BENCH"], "--workloads=replay", "--plan"]
+        plan = [os.environ["AE_BENCH"], "--workloads=replay", "--benchmark_list_tests"]
         done = subprocess.run(plan + [f"--trace={trace}" for trace in self.traces()],
                               capture_output=True, text=True)
         self.assertEqual((done.returncode, done.stderr), (0, ""))

@@ -1,9 +1,7 @@
 """ae-bench: chooses the cases that its flags ask for, and hands its process over to the engine."""
 
 import argparse
-import json
 import signal
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,8 +27,6 @@ def _parser() -> flags.Parser:
         help="a factor on the number of timed operations; default: 1")
     add("--timed-share", type=flags.number(1e-9, 1), metavar="F",
         help="time just this share of a stream; default: as the warm-up finds")
-    add("--plan", action="store_true", help="list the cases, and run none")
-    add("--catalogue", action="store_true", help="print the workloads as JSON")
     return parser
 
 
@@ -65,15 +61,11 @@ def _run(engine: Engine, options: argparse.Namespace, googles_flags: list[str]) 
     facts = engine.describe()
     loops = implementations.find(facts)
     loads = workloads.find(facts, options.trace, options.scenario)
-    loads, chosen = sweeps.expand(options, loads, _choose_workloads(options, loads))
+    _, chosen = sweeps.expand(options, loads, _choose_workloads(options, loads))
     engine.load_traces(chosen)
-    if options.catalogue:
-        return print(json.dumps({"workloads": [each.entry() for each in loads]}))
     names = _choose_implementations(options.implementations, loops)
     work = [(each, [Case(each.name, name, n) for n in _sizes(options.sizes, each)
                     for name in names]) for each in chosen]
-    if options.plan:
-        return sys.stdout.writelines(f"{case}\t0\t\n" for _, cases in work for case in cases)
     settings = flags.settings(options, Settings())
     engine.become(work, settings, context(facts, loops, settings), googles_flags)
 

@@ -133,7 +133,7 @@ def _add_users_scenario(found: list[Workload], given: Workload) -> None:
                                    "given"])
     while (given.name in ("all", *_GROUP_OF_TRAIT.values(), *(each.name for each in found))
            or any(each.name.startswith(f"{given.name}-") for each in found
-                  if not each.has("given", "overhead", "held-out", "live"))):
+                  if not each.has("given"))):
         given.name = f"own-{given.name}"
     found.append(given)
 
@@ -143,8 +143,6 @@ def _set_groups(found: list[Workload]) -> None:
     names = {each.name for each in found}
     for each in found:
         prefixes = [each.name[:dash.start()] for dash in re.finditer("-", each.name)]
-        if each.trace and each.has("probe") or each.has("held-out") and each.has("polled"):
-            del prefixes[0]
         each.groups = ["all",
                        *(group for trait, group in _GROUP_OF_TRAIT.items() if each.has(trait)),
                        *(prefix for prefix in prefixes if prefix not in names)]
