@@ -22,17 +22,8 @@ class Case(NamedTuple):
     def __str__(self) -> str:
         return f"{self.workload}/{self.implementation}/{self.n}"
 
-    def under(self, implementation: str) -> "Case":
-        return self._replace(implementation=implementation)
-
 
 class Task(NamedTuple):
     """A workload at one size: the work on which implementations are compared."""
     workload: str
     n: int
-
-    def __str__(self) -> str:
-        return f"{self.workload} at n = {self.n:,}"
-
-    def under(self, implementation: str) -> Case:
-        return Case(self.workload, implementation, self.n)

@@ -8,13 +8,12 @@ import unittest
 from pathlib import Path
 
 from kit import store
-from kit.analysis import results, samples
+from kit.analysis import commands, runs
 
 SIZES = (0, 1, 10, 100, 1_000, 10_000, 100_000, 1_000_000)
 STRATEGIES = ("list", "sorted", "skiplist", "heap", "wheel")
 # Each trace's peak of live timers. At a million rows in ten seconds, 100 ns a row is 1% of a core.
 TRACES = {"corpus-dns": 12, "corpus-proxy-100": 210, "corpus-nginx-proxy-10000": 20_140}
-BATCH_SIZES = [1_000, 100_000, 1_000_000]
 LOOPS = {"busy": 700, "sleeping": 7500}  # Each one's bare pass.
 CASES = {"one": 1, "timeouts": 1000, "classic": 1000, "nearest": 1000}
 
@@ -32,19 +31,22 @@ def _trace(name, peak, *traits):
              "file": f"{name}.csv"}
     common = {"unit": "row", "sizes": [peak]}
     return [common | {"name": name, "shape": shape, "groups": list(traits),
-                      "traits": ["recorded", "stub-poll", *traits]},
+                      "traits": ["recorded", "bare-queue", *traits]},
             common | {"name": f"polled-{name}", "polled_from": name,
                       "traits": ["recorded", "polled", *traits]},
             *(_overhead(name, loop, *traits) | {"overhead_from": name} for loop in LOOPS)]
 
 
-_TRAITS = {"wheel": ["default"], "list": ["baseline"], "libev": ["reference"]}
-_ROLES = {"strategy": STRATEGIES, "outside": ("rbtree", "lawn"),
-          "calls": ("classic-calls", "classic-cached"),
+_TRAITS = {"wheel": ["default"], "list": ["baseline"], "libev": ["reference"], "floor": ["floor"],
+           "plain-heap": ["yardstick"]}
+_ROLES = {"strategy": STRATEGIES, "outside": ("rbtree", "lawn"), "queue": ("theirs",),
+          "control": ("floor", "plain-heap"), "calls": ("classic-calls",),
           "peer": ("libev", "libuv", "libevent", "ivykis")}
 CATALOGUE = {
     "implementations": [
-        *({"name": name, "role": role, "traits": _TRAITS.get(name, []), "description": f"A {role}"}
+        *({"name": name, "role": role, "traits": _TRAITS.get(name, []), "description": f"A {role}",
+           "author": "Them 1.0" if role in ("queue", "peer") else "aetimers",
+           "tick_ns": 10**6 * (role == "queue"), "ordered": role in ("strategy", "outside")}
           for role, names in _ROLES.items() for name in names),
         {"name": "twin", "role": "twin", "twin_of": "wheel"}],
     "workloads": [
@@ -53,12 +55,10 @@ CATALOGUE = {
         *(_overhead(name, loop) for loop in LOOPS for name in CASES),
         {"name": "nearest", "unit": "pass", "groups": ["core"],
          "traits": ["search", "still", "control", "core"]},
-        *({"name": name, "groups": ["core"], "traits": ["core", "batch-score"],
-           "score_sizes": BATCH_SIZES} for name in ("churn", "reset", "touch", "fire")),
-        {"name": "idle-8", "traits": ["scenario-score", "stub-poll"], "operations_per_pass": 8,
-         "score_sizes": [100, 10_000]},
-        *({"name": name, "traits": ["probe"]}
-          for name in ("memory", "resident", "tail-fire", "stall-equal"))]}
+        *({"name": name, "groups": ["core"], "traits": ["core", "batch-score"]}
+          for name in ("churn", "reset", "fire")),
+        {"name": "idle-8", "traits": ["scenario-score", "bare-queue"]},
+        *({"name": name, "traits": ["probe"]} for name in ("memory", "tail-fire", "live-5000"))]}
 
 
 def catalogue_with(**changes):
@@ -99,20 +99,18 @@ def absent(name, reason):
 
 COSTS = {"list": lambda n: 20 + n, "sorted": lambda n: 12 + n / 3,
          "skiplist": lambda n: 30 + 6 * math.log2(n + 1), "heap": lambda n: 9 + math.log2(n + 1),
-         "wheel": 14, "twin": 14, "rbtree": 50, "lawn": 15, "classic-calls": 44,
-         "classic-cached": 19, "libev": lambda n: 22 + math.log2(n + 1), "libuv": 70,
-         "libevent": 60}
+         "wheel": 14, "twin": 14, "rbtree": 50, "lawn": 15}
 
 
 def whole_run():
     """Something of every kind that a run can hold."""
-    polled = {name: lambda n, cost=cost: 60 + (cost(n) if callable(cost) else cost)
-              for name, cost in COSTS.items()}
-    loops = {name: cost for name, cost in COSTS.items() if name not in _ROLES["calls"]}
-    search = {name: 200 for name in loops} | {"list": lambda n: 200 + 4 * n}
-    found = (corpus_rows(COSTS, jitter=0.04) + corpus_rows(polled, "polled-", jitter=0.04)
-             + rows("nearest", search, jitter=0.03) + rows("churn", loops, SIZES[1:], jitter=0.1)
-             + rows("idle-8", loops, [100, 10_000], repetitions=1)
+    loops = COSTS | {"classic-calls": 44, "libev": 30, "libuv": 70, "libevent": 60}
+    search = dict.fromkeys(loops, 200) | {"list": lambda n: 200 + 4 * n}
+    found = (corpus_rows(COSTS | {"theirs": 18, "floor": 2, "plain-heap": 16}, jitter=0.04,
+                         bytes_per_timer=40, longest_call_ns=2500, vain_wakes_per_pass=0.01)
+             + corpus_rows(loops, "polled-", jitter=0.04) + rows("nearest", search, jitter=0.03)
+             + rows("churn", loops, SIZES[1:], jitter=0.1)
+             + rows("idle-8", COSTS, [100, 10_000], repetitions=1)
              + rows("memory", {"wheel": 1, "libev": 1}, [1000, 100_000], bytes_per_timer=57)
              + overhead_rows({"wheel": 100, "libev": 300, "ivykis": 150}, CASES | TRACES)
              + absent("fire/sorted/1000000", "skipped: took more than --max-seconds 2"))
@@ -120,32 +118,28 @@ def whole_run():
         workload, name, n = row["name"].split("/")
         if name == "list" and int(n) > 10_000:
             row["timed_share"] = 0.1
-        if row.get("repetition_index") == 0 and workload in ("nearest", *TRACES):
+        if row.get("repetition_index") == 0 and workload == "idle-8":
             row |= {"instructions": 100 + row["real_time"], "l1_misses": 0.5, "ll_misses": 0,
-                    "branch_misses": 0.25}
-            if name in STRATEGIES:
-                row |= {"visits": int(n) if name == "list" else int(name != "wheel"),
-                        "comparisons": 2}
+                    "branch_misses": 0.25, "visits": int(n), "comparisons": 2}
     return found
 
 
 def save(folder, saved_rows, context=None, **manifest):
     store.save(folder, {"host_name": "one"} | (context or {}),
-               {"format": 1, "complete": True, "inputs": {}, "catalogue": CATALOGUE, "cpu": "A"}
+               {"format": 1, "complete": True, "inputs": {}, "catalogue": CATALOGUE, "cpu": "A",
+                "repeat": "bench/run --workloads=all"}
                | manifest, saved_rows)
-    run = results.load(folder)
-    store.save_report(folder, {"samples.csv": samples.as_csv(
-        run.catalogue, samples.judged(run.catalogue, run.rows)).encode()})
     return folder
 
 
-def cells(table):
-    """The text of each cell, by the first cell of its row and then by its heading."""
-    return {row[0].text: dict(zip(table.header, map(str, row))) for row in table.rows}
+def table(run, name):
+    """A table of the run's report. Its rows go by their keys, with spaces between."""
+    found = next(each for each in commands.document(run).tables() if each.name == name)
+    return {" ".join(filter(None, row.key_texts())): row.cells for row in found.rows}
 
 
-def table(sections, name):
-    return cells(next(each for section in sections for each in section.tables if each.name == name))
+def texts(cells):
+    return {heading: "; ".join([cell.text, *cell.remarks]) for heading, cell in cells.items()}
 
 
 class InFolder(unittest.TestCase):
@@ -158,4 +152,4 @@ class InFolder(unittest.TestCase):
         return save(Path(tempfile.mkdtemp(dir=self.folder)), saved_rows, context, **manifest)
 
     def run_of(self, saved_rows, context=None, **manifest):
-        return results.load(self.saved(saved_rows, context, **manifest))
+        return runs.load(self.saved(saved_rows, context, **manifest))

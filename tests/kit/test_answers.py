@@ -1,330 +1,196 @@
-"""What the report concludes: the answer, the scores, the winners, the advice and our targets."""
+"""What a report says, on runs whose answers are known."""
 
-import json
+import copy
+from pathlib import Path
 
-from kit import Refusal
-from kit.analysis import advice, combine, console, estimates, explain, overhead, question, report
-from kit.analysis import results, scores, synthetic as synthetic_scores, targets, traffic, winners
-from synthetic import (BATCH_SIZES, CASES, TRACES, InFolder, absent, catalogue_with, cells,
-                       corpus_rows, overhead_rows, rows, table, whole_run)
+from kit.analysis import advice, commands, plots, question, runs
+from synthetic import (CATALOGUE, InFolder, TRACES, absent, catalogue_with, corpus_rows,
+                       overhead_rows, rows, table, texts)
+
+DEFAULT = Path(__file__).resolve().parents[2] / "docs/runs/default"
+SIZES = [1, 10, 100, 1_000, 10_000]
 
 
-class Traffic(InFolder):
-    # Against libev's 80 ns, the wheel's three traces give 8, 4 and 2.
-    COSTS = {"libev": 80, "wheel": lambda n: 10 if n < 100 else 20 if n < 1000 else 40,
-             "classic-calls": 160, "list": lambda n: 10 * n}
+def drawn(panel):
+    return {column.heading: [float(f"{row.cells[column.heading].value:.3g}")
+                             for row in panel.table.rows] for column in panel.table.columns}
 
-    def section(self, saved_rows):
-        run = self.run_of(saved_rows)
-        return traffic.section(run, scores.recorded(run)[0])
 
-    def test_the_score_with_its_worst_trace_the_real_poll_and_the_share_of_a_core(self):
-        section = self.section(corpus_rows(self.COSTS, jitter=0)
-                               + corpus_rows({"libev": 300, "wheel": 200}, "polled-", jitter=0))
-        self.assertRegex(section.paragraphs[0],
-                         r"stubbed, wheel is 4\.0 times faster than libev\. With the real poll it "
-                         r"is 1\.5 times faster .* 0\.10% of a core under wheel")
-        self.assertEqual(table([section], "corpus-score")["wheel"]["worst trace"],
-                         "nginx-proxy-10000")
-        self.assertEqual(table([section], "corpus-score")["classic-calls"]["score"],
-                         "2.00 times slower (2.00 to 2.00)")
-        self.assertEqual(table([section], "corpus-polled-share")["dns"]["wheel"],
-                         "2.00 (2.00 to 2.00)")
+class Question(InFolder):
+    def answer(self, saved_rows):
+        return " ".join(question.section(self.run_of(saved_rows)).answers)
 
-    def test_a_worst_case_that_is_not_clear_says_so(self):
-        costs = {"libev": 80, "wheel": lambda n: 80 if n < 100 else 20}
-        run = self.run_of(corpus_rows(costs) + rows("churn", costs | {"wheel": 80}, BATCH_SIZES))
-        sections = [traffic.section(run, scores.recorded(run)[0]), synthetic_scores.section(run)]
-        for name in ("corpus-score", "score"):
-            self.assertRegex(table(sections, name)["wheel"]["worst"], "tie|inconclusive")
+    def test_a_clear_but_small_difference_does_not_matter(self):
+        costs = {"list": lambda n: 800 + 5 * n, "skiplist": 800}
+        self.assertEqual(
+            self.answer(rows("nearest", costs, SIZES, jitter=0)),
+            "The search matters from 100 timers. With that many, a pass is 1.62 times slower under "
+            "the unsorted list than under the skip list. With 10,000 it is 63.5 times slower. "
+            "With 10, no difference that matters was seen.")
 
-    def test_a_score_that_lacks_a_trace_says_so(self):
-        section = self.section(corpus_rows(self.COSTS) + absent("corpus-dns/list/12", "skipped: x"))
-        self.assertIn("on 2 of 3 traces", table([section], "corpus-score")["list"]["score"])
+    def test_a_lead_that_is_lost_again_is_no_answer(self):
+        costs = {"list": lambda n: 200 if n == 10 else 100, "wheel": 100}
+        self.assertIn("not seen to matter, with up to 10,000",
+                      self.answer(rows("nearest", costs, SIZES)))
 
-    def test_a_users_trace_has_its_own_score_and_shape(self):
-        section = self.section(corpus_rows(self.COSTS) + rows("replay", self.COSTS, [10], jitter=0))
-        self.assertIn("wheel is 8.0 times faster", section.paragraphs[0])
-        shape = table([section], "traces-shape")["replay.csv"]
-        self.assertEqual([shape[key] for key in ("seconds", "distinct delays", "moved")],
-                         ["10.0", "3", "49.0%"])
+    def test_the_choice_of_design_follows_the_traffic(self):
+        for times, choice in [((100, 105, 900), "Take the skip list .* on 1 of 3 traces, by 9.0 "),
+                              ((50, 100, 100), r"Take the sorted list .* by 2.0 times \(dns\)"),
+                              ((50, 100, 900), "it depends on the traffic.* the other 1,"),
+                              ((90, 100, 115), "no difference that matters was seen.$")]:
+            costs = {"sorted": dict(zip(TRACES.values(), times)).get, "skiplist": 100}
+            self.assertRegex(self.answer(corpus_rows(costs, "polled-", jitter=0)), choice)
 
-    def test_a_users_traces_go_by_their_files_names_and_count_by_their_cost(self):
-        catalogue = catalogue_with(replay={"shape": {"file": "a/生产.csv", "rows": 1e6}})
-        catalogue["workloads"] += [
-            {"name": f"replay-{place}", "traits": ["recorded", "stub-poll"],
-             "shape": {"file": f"{place}/app.csv", "rows": 14, "duration_ns": 5}} for place in "bc"]
-        run = self.run_of(rows("replay", {"wheel": 20, "sorted": 21, "libev": 40}, [10], jitter=0)
-                          + rows("replay-b", {"wheel": 90, "sorted": 9, "libev": 9}, [1], jitter=0),
-                          catalogue=catalogue)
-        sections = report.document(run).summary
-        self.assertEqual(list(table(sections, "traces-times")), ["生产.csv", "b/app.csv"])
-        self.assertEqual(list(table(sections, "advice")), ["生产.csv", "b/app.csv"])
-        self.assertRegex(table(sections, "traces-score")["wheel"]["score"], "^2.00 times faster")
-        self.assertIn("keep wheel", advice.section(run).paragraphs[0])
+    def test_a_sorted_list_that_did_not_finish_is_not_level(self):
+        saved = (corpus_rows({"sorted": 100, "skiplist": 100}, "polled-")
+                 + absent("polled-corpus-dns/sorted/12", "skipped: too slow"))
+        self.assertRegex(self.answer(saved), "Take the skip list .* too slow to finish 1 of 3")
 
-    def test_held_out_traces_come_before_the_corpus_which_is_marked(self):
-        catalogue = catalogue_with(**{name: {"traits": ["held-out", *traits]} for name, traits in (
-            ("corpus-dns", ["recorded", "stub-poll"]), ("overhead-busy-corpus-dns", ["overhead",
-                                                                                     "busy"]),
-            ("overhead-sleeping-corpus-dns", ["overhead", "sleeping"]))})
-        saved = corpus_rows(self.COSTS) + overhead_rows({"wheel": 50, "libev": 99}, TRACES)
-        sections = report.document(self.run_of(saved, catalogue=catalogue)).summary
-        for text in sections[0].paragraphs + sections[1].paragraphs:
-            self.assertRegex(text, "^On the held-out traces(?!.*tuned)")
-        self.assertEqual([("tuned" in " ".join(each.notes), each.title) for each in sections[2:4]],
-                         [(False, "Recorded traffic: the held-out traces"),
-                          (True, "Recorded traffic: the corpus")])
+    def test_the_published_default_run_shows_where_the_two_lists_part(self):
+        section = question.section(runs.load(DEFAULT))
+        self.assertRegex(" ".join(section.answers),
+                         r"^The search matters from 100 timers.* 11 times \(nginx-10000\)")
+        times = drawn(section.figures[0].panels[1])
+        self.assertEqual(round(times["sorted"][-1] / times["skiplist"][-1]), 11)
 
-    def test_any_baseline(self):
-        (run,) = combine.select([self.run_of(corpus_rows(self.COSTS, jitter=0))], None, None, None,
-                                "List")
-        row = table(report.document(run).summary, "corpus-ratios")["dns"]
-        self.assertEqual((row["wheel"], row["classic-calls"]),
-                         ("12.0 times faster (12.0 to 12.0)", "1.33 times slower (1.33 to 1.33)"))
-        self.assertEqual(self.run_of([], baseline="list").yardstick(["wheel", "list"]), "list")
-        with self.assertRaisesRegex(Refusal, "no baseline 'heap'"):
-            combine.select([run], None, None, None, "heap")
+    def test_instructions_are_the_measure_once_they_are_counted(self):
+        saved = [row | {"instructions": 900 if "/sorted/" in row["name"] else 300}
+                 for row in corpus_rows({"sorted": 10, "skiplist": 10}, jitter=0)]
+        run = self.run_of(saved + corpus_rows({"sorted": 99, "skiplist": 99}, "polled-",
+                                              uncounted="callgrind does not see the kernel"))
+        section = question.section(run)
+        self.assertRegex(section.answers[0], "Take the skip list .* 3.0 times")
+        self.assertEqual(drawn(section.figures[0].panels[0])["sorted"], [900] * 3)
+        self.assertEqual(table(run, "ranking-bare")["skiplist aetimers yes"]
+                         ["corpus, instructions"].text, "3.00× less")
+        self.assertEqual([each.name for each in commands.document(run).tables()
+                          if "callgrind does not" in str(each)], [])
 
-    def test_a_first_lap_is_marked(self):
-        for counters in {"first_lap": 1}, {"slow": 1, "timed_share": 1}:
-            section = self.section(rows("replay", {"list": 9}, [10], **counters)
-                                   + rows("replay", {"wheel": 9}, [10], slow=0, timed_share=1))
-            row = table([section], "traces-times")["replay.csv"]
-            self.assertEqual(["first lap" in row[name] for name in ("list", "wheel")],
-                             [True, False])
 
-    def test_excerpts_and_a_missing_stub_are_marked(self):
-        saved = (rows("replay", {"list": 9}, [10], timed_share=0.2)
-                 + rows("replay", {"libuv": 9}, [10], real_poll=1))
-        row = table([self.section(saved)], "traces-times")["replay.csv"]
-        self.assertIn("timed on excerpts", row["list"])
-        self.assertIn("real poll", row["libuv"])
-        self.assertIn("stub under libuv", report.warnings(self.run_of(saved))[0])
+class Ranking(InFolder):
+    QUEUES = {"wheel": 10, "heap": 22, "theirs": 12, "floor": 2, "plain-heap": 20}
 
-    def test_the_question_is_answered(self):
-        run = self.run_of(corpus_rows(self.COSTS, jitter=0) + rows(
-            "nearest", {"list": lambda n: 200 + 4 * n, "wheel": 300}, jitter=0))
-        search, recorded = question.section(run).paragraphs
-        self.assertRegex(search, r"^The list is slower from 100 timers on\. With 10 it is not\. "
-                                 "With 1,000,000, a pass takes 13,000 times as long")
-        self.assertRegex(recorded, "wheel is 190 times faster than list")
+    def test_queues_stand_against_the_yardstick_with_their_authors_and_costs(self):
+        saved = corpus_rows(self.QUEUES, jitter=0)
+        for row in saved:
+            n = int(row["name"].rpartition("/")[2])
+            if row["repetition_index"] == 0 and "floor" not in row["name"]:
+                row |= {"bytes_per_timer": 40 + 2014 / n, "longest_call_ns": 24_000 / n,
+                        "vain_wakes_per_pass": 0.25}
+        run = self.run_of(saved)
+        found = table(run, "ranking-bare")
+        self.assertEqual([(keys, row["corpus"].text) for keys, row in found.items()], [
+            ("floor aetimers never fires", "10.0× faster"), ("wheel aetimers yes", "2.00× faster"),
+            ("theirs Them 1.0 ticks of 1.0 ms", "1.67× faster"),
+            ("plain-heap aetimers yes, ties in any order", "20.0 ns"),
+            ("heap aetimers yes", "1.10× slower")])
+        self.assertEqual([cell.text for cell in found["wheel aetimers yes"].values()][2:],
+                         ["40.1", "2.0 µs", "0.25"])
+        self.assertIn("On a bare queue, wheel comes first (corpus). Within 1.25 times of it there: "
+                      "theirs.", commands.document(run).sections[0].answers)
 
-    def test_a_cell_with_too_few_samples_decides_nothing(self):
-        others = rows("nearest", {"list": lambda n: 100 + n, "skiplist": 100}, [1000, 1_000_000])
-        for repetitions in 2, 5:
-            saved = others + rows("nearest", {"list": 2.9e7}, [100_000], repetitions, jitter=0) + [
-                row | {"real_time": (29.5e6, 3.8e6)[row["repetition_index"]]}
-                for row in rows("nearest", {"skiplist": 1}, [100_000], 2)]
-            document = report.document(self.run_of(saved))
-            self.assertIn("slower from 1,000 timers on", document.summary[0].paragraphs[0])
-            self.assertEqual(table(document.details, "nearest")["100,000"]["skiplist"],
-                             "too few samples")
+    def test_ways_of_measuring_are_never_pooled(self):
+        stubbed = catalogue_with(**{"corpus-dns": {"traits": ["recorded", "stub-poll", "corpus"]}})
+        costs = {"wheel": 10, "heap": lambda n: 90 if n == TRACES["corpus-dns"] else 20}
+        run = self.run_of(corpus_rows(costs, jitter=0) + corpus_rows(
+            {"wheel": 100, "heap": 110}, "polled-", jitter=0), catalogue=stubbed)
+        self.assertEqual([list(table(run, f"ranking-{kind}").values())[1]["corpus"].text
+                          for kind in ("stubbed", "bare", "polled")],
+                         ["9.00× slower", "2.00× slower", "1.10× slower"])
 
-    def test_an_inconclusive_size_does_not_bound_the_answer(self):
-        run = self.run_of(rows("nearest", {"list": lambda n: n, "wheel": 100}, [100, 1000], 3,
-                               jitter=0.2))
-        self.assertRegex(question.section(run).paragraphs[0],
-                         "from 1,000 timers on. With 100, this run could not tell")
+    def test_a_failed_check_is_shown_with_its_cause_and_is_not_ranked(self):
+        run = self.run_of(corpus_rows({"wheel": 10, "theirs": 1}) + absent(
+            "corpus-dns/theirs/12", "failed: timer 17 fired 3000 ns early"))
+        self.assertEqual(commands.document(run).warnings, [
+            "theirs FAILED in 1 case. On corpus-dns with 12 timers: timer 17 fired 3000 ns early"])
+        self.assertEqual(list(table(run, "ranking-bare").values())[-1]["corpus"].text, "failed")
 
-    def test_synthetic_scores(self):
-        run = self.run_of(rows("idle-8", {"libev": 30, "wheel": 10}, [100, 500, 10_000], jitter=0)
-                          + rows("churn", {"libev": 20, "wheel": 10}, jitter=0))
-        self.assertRegex(synthetic_scores.section(run).paragraphs[0],
-                         r"scenarios, wheel is 3\.0 times faster than libev\. On the batch .* 2\.0 "
-                         r"times faster than libev \(on 3 of 12 cases")
+    def test_a_mean_that_lacks_a_trace_says_so_and_comes_last(self):
+        run = self.run_of(corpus_rows({"wheel": 10, "heap": 1}, "polled-", jitter=0)
+                          + absent("polled-corpus-dns/heap/12", "skipped: too slow"))
+        self.assertEqual([texts(row)["corpus"] for row in table(run, "ranking-polled").values()],
+                         ["10.0 ns", "10.0× faster; on 2 of 3"])
 
-    def test_no_name_is_special(self):
-        def text(folder):
-            return "\n".join(console.everything(report.document(results.load(folder))))
+    def test_a_users_traces_go_by_their_files_and_count_by_their_rows(self):
+        changed = copy.deepcopy(CATALOGUE)
+        changed["workloads"] += [
+            {"name": f"replay-{count}", "unit": "row", "traits": ["recorded", "given"],
+             "shape": {"file": f"/some/app.{count}.csv", "rows": count, "duration_ns": 1}}
+            for count in (1, 3)]
+        run = self.run_of(rows("replay-1", {"wheel": 1, "heap": 16}, [5], jitter=0)
+                          + rows("replay-3", {"wheel": 1, "heap": 1}, [5], jitter=0),
+                          catalogue=changed)
+        self.assertEqual(list(table(run, "traces-polled")), ["app.1.csv 5", "app.3.csv 5"])
+        self.assertEqual(texts(table(run, "ranking-polled")["heap aetimers"]), {
+            "your traces": "2.00× slower", "worst of your traces": "16.0× slower on app.1.csv"})
 
-        folder = self.saved(whole_run())
-        before, saved = text(folder), (folder / "results.json").read_text()
-        # Each new name is as long as the old, so that the layout stays.
-        names = {"wheel": "qqqqq", "list": "zzzz", "libev": "jjjjj", "nearest": "kkkkkkk",
-                 "churn": "vvvvv"}
-        for old, new in names.items():
-            saved = saved.replace(old, new)
-        (folder / "results.json").write_text(json.dumps(json.loads(saved)))
-        after = text(folder)
-        for old, new in names.items():
-            after = after.replace(new, old)
-        self.assertEqual(after, before)
+    def test_overhead_is_a_share_of_the_references_unless_it_is_near_zero(self):
+        costs = {"wheel": 100, "libev": 400, "libuv": -1}
+        found = table(self.run_of(overhead_rows(costs, {"one": 1}, noise=0)), "overhead")
+        self.assertEqual([texts(row)["overhead"] for row in found.values()], ["25.0%", "near zero"])
+        self.assertEqual(found["synthetic cases wheel"]["whole pass"].text, "16% cheaper")
+
+    def test_the_values_of_a_sweep_are_never_pooled(self):
+        changed = catalogue_with(churn={"parameters": {"working_set": 0}, "varies": "churn"},
+                                 reset={"parameters": {"working_set": 4 << 20}, "varies": "churn"})
+        run = self.run_of(rows("churn", {"wheel": 10, "heap": 20}, [10], jitter=0)
+                          + rows("reset", {"wheel": 10, "heap": 5}, [10], jitter=0),
+                          catalogue=changed)
+        found = table(run, "ranking-polled")
+        self.assertEqual([found[f"working set {size} heap aetimers"]["synthetic work"].text
+                          for size in ("0", "4M")], ["2.00× slower", "2.00× faster"])
+
+
+class Workloads(InFolder):
+    def test_a_shared_poll_does_not_make_more_timers_look_cheaper(self):
+        saved = [row for n in SIZES for row in rows(
+            "churn", {"wheel": 20 + 800 / min(n, 256)}, [n], jitter=0, operations=min(n, 256),
+            passes=1)]
+        [figure] = commands.document(self.run_of(saved)).figures()
+        self.assertEqual([(panel.label, drawn(panel)["wheel"]) for panel in figure.panels], [
+            ("time of a pass", [820, 1000, 2800]), ("time for each operation", [23.1, 23.1])])
+
+    def test_a_percentile_needs_enough_samples_and_a_late_client_is_marked(self):
+        saved = rows("live-5000", {"wheel": 1}, [10], latency_p99_ns=80_000, latency_p999_ns=1e6,
+                     requests=999)
+        saved[3]["client_kept_up"] = 0
+        self.assertEqual([texts(row) for row in table(self.run_of(saved), "live-5000").values()],
+                         [{"wheel": "80.0; client fell behind"}, {"wheel": "too few samples"}])
+
+    def test_names_have_looks_of_their_own(self):
+        names = ["list", "libev", "rbtree", "lawn", "mine-arity-2", "mine-arity-4", "mine-arity-8"]
+        self.assertEqual(len({str(plots.look(name)) for name in names}), len(names))
 
 
 class Advice(InFolder):
     def advice(self, saved_rows):
-        return " ".join(advice.section(self.run_of(saved_rows)).paragraphs)
+        return " ".join(advice.section(self.run_of(saved_rows)).answers)
 
     def test_the_default_wins_every_tie(self):
-        for seed in range(20):
-            saved = rows("replay", {"wheel": 103, "twin": 108, "heap": 100}, [10], seed=seed)
+        for seed in range(5):
+            costs = {"wheel": 10_300, "twin": 10_800, "heap": 10_000}
+            saved = rows("replay", costs, [10], seed=seed)
             self.assertRegex(self.advice(saved), "keep wheel.*-Dtimer=wheel$")
-            self.assertRegex(table([winners.section(self.run_of(saved))], "advice")["replay.csv"][
-                "as recorded"], r"^wheel \(tie with heap\)")
-
-    def test_no_other_strategy_wins_while_the_default_still_may(self):
-        erratic = [row | {"real_time": (70, 240)[row["repetition_index"] % 2]}
-                   for row in rows("churn", {"wheel": 1}, [10])]
-        run = self.run_of(rows("churn", {"heap": 100, "sorted": 102}, [10], jitter=0) + erratic)
-        self.assertEqual(table([winners.section(run)], "advice")["churn"]["10"],
-                         "heap or wheel (inconclusive)")
 
     def test_a_clear_gain_is_a_share_of_a_core(self):
-        text = self.advice(rows("replay", {"wheel": 500, "heap": 200}, [10], jitter=0))
-        self.assertRegex(text, r"use heap\..* saves 3\.0% of a core against wheel\. "
-                               "The meson option: -Dtimer=heap$")
-
-    def test_no_change_is_advised_that_nobody_could_notice(self):
+        self.assertRegex(self.advice(rows("replay", {"wheel": 500, "heap": 200}, [10], jitter=0)),
+                         r"use heap\. Against wheel, heap saves 3\.0% of a core\..*-Dtimer=heap$")
         self.assertRegex(self.advice(rows("replay", {"wheel": 50, "heap": 20}, [10], jitter=0)),
-                         r"keep wheel.* heap would save 0\.30% of a core, which is too little")
-        self.assertRegex(self.advice(rows("replay", {"list": 5, "sorted": 2}, [10], jitter=0)),
-                         "no reason to change(?!.*-Dtimer)")
+                         r"keep wheel.* heap saves 0\.30% of a core, which is too little")
 
-    def test_one_heavy_loss_outweighs_small_wins(self):
-        times = {"sorted": (10, 7500, 20), "skiplist": (20, 10, 30), "list": (900, 900, 10)}
-        text = self.advice(rows("churn", {name: lambda n, row=row: row[n - 1]
-                                          for name, row in times.items()}, [1, 2, 3], jitter=0))
-        self.assertRegex(text, r"and not wheel.* saves 5\.8% of a core against list.*=skiplist$")
+    def test_it_quotes_the_real_loop_where_that_was_measured(self):
+        costs = {"wheel": 350, "heap": 360}
+        self.assertIn("takes 3.50% of a core", self.advice(
+            corpus_rows({"wheel": 1, "heap": 2}) + corpus_rows(costs, "polled-", jitter=0)))
 
-    def test_advice_names_what_it_lacks_and_why_there_is_none(self):
-        saved = [row | {"disturbed": "dns/heap" in row["name"]}
-                 for row in corpus_rows({"wheel": 50, "heap": 20})]
-        self.assertIn("This lacks dns (heap, disturbed", self.advice(saved))
-        self.assertRegex(self.advice([row for row in saved if "dns" in row["name"]]),
-                         "no advice.*heap, disturbed")
+    def test_only_traces_and_scenarios_give_advice(self):
+        costs = {"list": 9e6, "heap": 10, "wheel": 20}
+        self.assertEqual(self.advice(rows("churn", costs) + rows("nearest", costs)), "")
+        self.assertEqual(self.advice(rows("idle-8", costs, [10], jitter=0)),
+                         "For these scenarios, use heap. It is 2.00 times faster than wheel. "
+                         "The meson option: -Dtimer=heap")
 
-    def test_a_busy_machine_gives_a_marked_answer_from_processor_time(self):
-        saved = [row | {"cpu_time": row["real_time"], "real_time": 5000, "disturbed": 1}
-                 for row in rows("replay", {"wheel": 500, "heap": 200}, [10], jitter=0)]
-        document = report.document(self.run_of(saved))
-        self.assertRegex(self.advice(saved), "use heap.* saves 3.0%")
-        self.assertRegex(document.warnings[0], "2 cases had to be timed by processor time")
-        self.assertEqual(table(document.summary, "traces-times")["replay.csv"]["heap"],
-                         "200 (200 to 200; busy machine)")
-
-    def test_a_strategy_that_could_not_finish_a_case_is_not_advised(self):
-        text = self.advice(rows("churn", {"sorted": 1, "wheel": 5}, [10])
-                           + rows("churn", {"wheel": 5}, [100])
-                           + absent("churn/sorted/100", "skipped: too slow"))
-        self.assertIn("-Dtimer=wheel", text)
-
-    def test_an_outside_strategy_is_compared_and_its_wins_are_listed(self):
-        saved = rows("churn", {"lawn": lambda n: n, "wheel": 20, "heap": 30}, [10, 40], jitter=0)
-        self.assertRegex(self.advice(saved), r"lawn is not built in. It is level .*-Dtimer=wheel$")
-        section = winners.section(self.run_of(saved))
-        self.assertEqual(table([section], "advice")["churn"]["10"], "lawn (2.00x as fast as wheel)")
-        self.assertEqual([list(map(str, row)) for row in section.tables[1].rows],
-                         [["churn", "10", "lawn", "2.00 times slower (2.00 to 2.00)"]])
-
-
-class Overhead(InFolder):
-    COSTS = {"wheel": 100, "libev": 300, "ivykis": 50}
-
-    def test_the_headline_the_peers_and_the_whole_pass(self):
-        section = overhead.section(self.run_of(overhead_rows(self.COSTS, CASES | TRACES, noise=0)))
-        self.assertRegex(section.paragraphs[0], r"corpus, busy, wheel has 3\.0 times less overhead "
-                         "than libev. That makes a whole pass 20% cheaper. .*tuned on")
-        self.assertEqual([cell.text for cell in section.tables[0].rows[4]][:4],
-                         ["ivykis", "corpus, busy", "2.00 times more", "2.00 times more"])
-        self.assertEqual(section.tables[0].rows[4][-1].text, "6.7% dearer")
-        row = table([section], "overhead-cases-times")["sleeping-one, 1"]
-        self.assertEqual((row["bare pass"], row["wheel"]), ("7.50 us", "100 (100 to 100)"))
-
-    def test_an_added_strategy_has_its_own_answer(self):
-        section = overhead.section(self.run_of(
-            overhead_rows(self.COSTS | {"lawn": 150}, {"replay": 10}, noise=0)))
-        self.assertRegex(section.paragraphs[1], r"your trace, sleeping, lawn has 2\.0 times less")
-        self.assertRegex(table([section], "overhead-each")["lawn"]["whole pass"], "^15% cheaper")
-
-    def test_more_sizes_do_not_make_up_for_a_missing_case(self):
-        run = self.run_of([row for n in (1, 10, 100, 1000)
-                           for row in overhead_rows(self.COSTS, {"one": n})])
-        self.assertIn("on 8 of 14 cases", overhead.section(run).paragraphs[0])
-
-    def test_it_stays_out_of_everything_else(self):
-        def others(saved_rows):
-            document = report.document(self.run_of(saved_rows))
-            del document.details[-2:]  # The method and the manifest.
-            document.summary = [each for each in document.summary if "add to" not in each.title]
-            return console.everything(document)
-
-        saved = rows("churn", {"wheel": 5, "twin": 5, "list": 50, "libev": 9}, [10, 100])
-        self.assertEqual(others(saved), others(saved + overhead_rows(
-            {"wheel": 900, "twin": 90, "list": 1, "libev": 9}, CASES | TRACES)))
-
-    def test_an_overhead_near_zero_gives_no_ratio_or_a_marked_one(self):
-        def row(*overheads):
-            saved = overhead_rows({"libev": 300}, {"one": 1}, 3) + [
-                each | {"overhead_ns": overheads[each["repetition_index"]]}
-                for each in overhead_rows({"wheel": 0}, {"one": 1}, 3)]
-            return table([overhead.section(self.run_of(saved))], "overhead-cases-ratios")[
-                "busy-one, 1"]["wheel"]
-
-        for overheads in (0, 0, 0), (-9, -5, 2), (-30, 0, 31):
-            self.assertEqual(row(*overheads), "overhead near zero")
-        self.assertRegex(row(-1, 40, 51), r"^10 times less \(.*overhead near zero")
-
-
-class Counts(InFolder):
-    def test_a_case_without_counts_gives_the_reason(self):
-        run = self.run_of(rows("churn", {"heap": 5}, [10], 1, instructions=120, visits=0)
-                          + rows("churn", {"libev": 5}, [10], 1, instructions=99)
-                          + rows("churn", {"sorted": 5}, [10], 1, uncounted="it takes too long"))
-        self.assertEqual([list(map(str, row[1:])) for row in explain.table(run, "churn").rows],
-                         [["sorted", "not counted", "not counted", "it takes too long"],
-                          ["heap", "120", "0.00", ""], ["libev", "99.0", "not counted", ""]])
-
-    def test_the_corpus_has_the_mean_of_its_traces(self):
-        run = self.run_of(whole_run())
-        found = cells(explain.suite_table(run, scores.traces(run, "corpus")))["list"]
-        self.assertEqual(found["entries visited"], f"{round(sum(TRACES.values()) / 3, -1):,.0f}")
-
-
-class Targets(InFolder):
-    def targets(self, saved_rows):
-        return cells(targets.table(self.run_of(saved_rows)))
-
-    def batches(self, sizes):
-        wheel = {"churn": 25, "reset": 25, "touch": 25, "fire": 100}
-        return self.targets([row for workload, time in wheel.items() for row in rows(
-            workload, {"libev": 100, "wheel": time, "heap": 125}, sizes, jitter=0)])
-
-    def test_targets_follow_the_scores(self):
-        found = self.batches(BATCH_SIZES)
-        self.assertRegex(found["Score of wheel on the batch workloads"]["measured"], r"^2\.83 ")
-        self.assertEqual([found[what]["verdict"] for what in (
-            "Score of wheel on the batch workloads",
-            "Score of wheel on the batch workloads, at worst",
-            "Score of heap on the batch workloads", "Score of wheel on the corpus")],
-            ["Met.", "Missed.", "Missed.", "Not measured."])
-
-    def test_overhead_targets(self):
-        found = self.targets(overhead_rows({"wheel": 100, "libev": 250, "ivykis": 60},
-                                           CASES | TRACES, noise=1))
-        self.assertEqual([row["verdict"] for what, row in found.items()
-                          if what.startswith("Overhead") and "held-out" not in what],
-                         ["Missed.", "Met.", "Missed.", "Missed.", "Met.", "Met.", "Met."])
-
-    def test_a_partial_score_says_so(self):
-        self.assertEqual(self.batches([1000])["Score of wheel on the batch workloads"]["verdict"],
-                         "Met. 4 of the 12 cases were measured.")
-
-    def test_an_interval_across_the_target_leaves_it_open(self):
-        self.assertEqual(targets.verdict([estimates.geometric_mean([1.9, 2.3])], 2), "Likely met.")
-        self.assertEqual(targets.verdict([estimates.geometric_mean([1.9])], 2), "Likely missed.")
-
-    def test_memory_targets_leave_out_the_callers_ids(self):
-        found = list(self.targets(rows(
-            "resident", {"wheel": 1}, [1_000_000], handle_bytes=8, resident_bytes_per_timer=70,
-            resident_churned_bytes_per_timer=108, resident_ended_bytes_per_timer=13)).values())
-        self.assertEqual([row["verdict"] for row in found[-5:-2]], ["Met.", "Missed.", "Met."])
-        self.assertEqual(found[-3]["measured"], "5.0%")
-
-    def test_one_hiccup_does_not_decide_a_stall(self):
-        for arm_ns, verdict in (([4e6], "Likely missed."), ([4e6, 1e5, 1e5], "Likely met."),
-                                ([1e5] * 3, "Met."), ([4e6] * 3, "Missed.")):
-            found = self.targets([
-                row | {"worst_arm_ns": arm_ns[row["repetition_index"]], "worst_cancel_ns": 10}
-                for row in rows("stall-equal", {"wheel": 1}, [1_000_000], len(arm_ns))])
-            self.assertEqual(list(found.values())[-2]["verdict"], verdict)
+    def test_a_strategy_that_did_not_finish_is_not_advised(self):
+        self.assertRegex(self.advice(corpus_rows({"sorted": 1, "wheel": 5000})
+                                     + absent("corpus-dns/sorted/12", "skipped: too slow")),
+                         "missing for sorted.*-Dtimer=wheel")

@@ -121,7 +121,7 @@ class Command(InFolder):
     def test_a_case_ends_at_its_limit_and_the_rest_is_reported(self):
         output = self.call(*TINY, "--workloads=tail-churn", "--sizes=10,100000", "--out=out",
                            "--implementations=sorted", "--max-seconds=0.5")
-        self.assertIn("Cases without a result", output)
+        self.assertIn("There is no result for", output)
         self.assertRegex((self.folder / "out/tables/skipped.csv").read_text(),
                          "100000.*skipped: given up after 0.5 s")
         self.assertEqual(self.timed(), {"tail-churn/sorted/10"})
@@ -135,7 +135,7 @@ class Command(InFolder):
 
     def test_a_trace_is_replayed_under_every_strategy_and_peer(self):
         output = self.call("--quick", "--trace", self.trace("my <trace>.csv", 2000), "--out=out")
-        self.assertRegex(output, "For your trace, .* -Dtimer=")
+        self.assertRegex(output, "For your traffic, .* -Dtimer=")
         self.assertEqual(self.timed(), {f"replay/{name}/2000" for name in (
             "list", "sorted", "skiplist", "heap", "wheel", "twin", "classic-calls",
             "classic-cached", "libev", "libuv", "libevent", "ivykis")})

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 from pathlib import Path
 
 from kit import Refusal
@@ -25,7 +26,7 @@ class Folder(InFolder):
         mine = {"plots/drawing.pdf": "a", "tables/mine.tex": "b", "inputs/notes": "c"}
         self.write(mine | {"plots/churn.pdf": "in the way", "plots/churn.yours.pdf": "earlier"})
         with contextlib.redirect_stderr(io.StringIO()) as said, \
-                contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO())):
+                open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere):
             store.check_free(self.folder, False)
             save(self.folder, rows("churn", {"wheel": 5}, [10]))
             store.keep(self.folder, Path("inputs/kept"), Path(__file__))

@@ -6,12 +6,16 @@ import sys
 from pathlib import Path
 
 from kit import Refusal
-from kit.analysis import archive, commands, manual, results
+from kit.analysis import commands, runs
 from synthetic import InFolder, absent, catalogue_with, corpus_rows, save
 
 ROOT = Path(__file__).resolve().parents[2]
-TABLE = "## The score\n<!-- table: main corpus-score -->\nstale\n<!-- end -->\nAfter\n"
-QUOTE = 'It is [stale](docs/results.md#the-score "wheel / score").\n'
+sys.path.append(str(ROOT / "docs/figures"))
+import archive  # noqa: E402
+import manual  # noqa: E402
+
+TABLE = "## The score\n<!-- table: main against-libev -->\nstale\n<!-- end -->\nAfter\n"
+QUOTE = 'It is [stale](docs/results.md#the-score "wheel / real loop").\n'
 
 
 class Manual(InFolder):
@@ -24,8 +28,8 @@ class Manual(InFolder):
 
     def add(self, name, machine, wheel, more=(), context=None, **manifest):
         (self.folder / name).mkdir(exist_ok=True)
-        rows = corpus_rows({"list": 500, "wheel": wheel, "libev": 100}, jitter=1e-5) + list(more)
-        return archive.add(save(self.folder / name, rows, context, **manifest),
+        rows = corpus_rows({"list": 500, "wheel": wheel, "libev": 100}, "polled-", jitter=1e-5)
+        return archive.add(save(self.folder / name, [*rows, *more], context, **manifest),
                            self.folder / "docs/runs", machine)
 
     def make(self, *flags):
@@ -49,8 +53,8 @@ class Manual(InFolder):
             self.add("main", "second-vm", 50)
         self.add("main.second-vm", "second-vm", 50)
         made = manual.files(self.folder)
-        self.assertRegex(made[self.results].decode(), r"(?s)\| score on first-vm \| score on second"
-                         r"-vm \|.*\| wheel \| 3\.23× [^|]*\| 2\.00× ")
+        self.assertRegex(made[self.results].decode(), r"(?s)\| real loop on first-vm \| real loop "
+                         r"on second-vm \|.*\| wheel \| 3\.23× [^|]*\| 2\.00× ")
         self.assertIn(b"[3.2 times faster]", made[self.readme])
 
     def test_each_machine_has_its_own_command(self):
@@ -60,11 +64,16 @@ class Manual(InFolder):
         self.assertRegex(manual.files(self.folder)[self.results].decode(),
                          r"\| first-vm \| [^|]*=20 \|.*\n\| main \| second-vm \| [^|]*=12 \|")
 
+    def test_a_page_may_ask_for_any_table_of_the_report(self):
+        self.results.write_text(TABLE + "<!-- table: main ranking-polled -->\n<!-- end -->\n")
+        self.readme.write_text("")
+        self.assertIn("What a program pays", manual.files(self.folder)[self.results].decode())
+
     def test_what_the_runs_lack_is_refused(self):
         for old, new, message in (("main ", "other ", "no run other"),
-                                  ("corpus-score", "absent", "no table absent"),
-                                  ("corpus-score", "corpus-score --fast 1", "not flags"),
-                                  ("The score", "Moved", 'README.md: "wheel / score" names 0')):
+                                  ("against-libev", "absent", "no table absent"),
+                                  ("against-libev", "against-libev --fast 1", "not flags"),
+                                  ("The score", "Moved", 'README.md: "wheel / real loop" names')):
             self.results.write_text(TABLE.replace(old, new))
             with self.assertRaisesRegex(Refusal, message):
                 manual.files(self.folder)
@@ -77,10 +86,9 @@ class Manual(InFolder):
             environment={"LD_LIBRARY_PATH": "/secret/lib:/secret/lib64"},
             catalogue=catalogue_with(replay={"shape": {"file": "secret place/t.csv"}}))
         self.assertNotIn(b"secret", lzma.decompress(file.read_bytes()))
-        self.assertEqual(results.load(file.parent).counters,
-                         results.load(self.folder / "own").counters)
-        commands.report([file.parent], None, False, None, None, None)
-        self.assertIn("b.so: no ae", (file.parent / "report.html").read_text())
+        self.assertTrue(runs.load(file.parent).samples.ns.equals(
+            runs.load(self.folder / "own").samples.ns))
+        self.assertRegex(commands.document(runs.load(file.parent)).warnings[0], ": b.so: no ae$")
         file.write_bytes(file.read_bytes()[:-40])
         with self.assertRaisesRegex(Refusal, "damaged"):
-            results.load(file.parent)
+            runs.load(file.parent)

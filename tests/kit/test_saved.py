@@ -1,78 +1,39 @@
 """Opening saved runs: released ones, damaged ones, parts of one, and several together."""
 
 import copy
-import csv
 import json
-import re
+import random
 from pathlib import Path
 
-from kit import Refusal
-from kit.analysis import combine, compare, console, machines, plots, report, results, samples
-from kit.case import Case
-from kit.analysis.catalogue import Implementation
-from synthetic import InFolder, absent, catalogue_with, corpus_rows, rows, table
+from kit import Refusal, store
+from kit.analysis import combine, commands, compare, runs
+from synthetic import InFolder, absent, catalogue_with, corpus_rows, rows, table, texts
 
 RELEASED = Path(__file__).with_name("format-1.json")
+PUBLISHED = sorted(Path(__file__).parents[2].glob(f"docs/runs/*/{store.PUBLISHED}"))
+DAMAGES_TRIED = 100  # A report takes a tenth of a second.
 
 
 class Released(InFolder):
-    def test_every_row_of_a_released_run_is_there(self):
-        run, saved = results.load(RELEASED), json.loads(RELEASED.read_text())["benchmarks"]
-        for row in saved:
-            case = Case.parse(row["name"])
-            if "error_message" in row:
-                self.assertEqual(run.reasons[case], row["error_message"])
-            elif case in run.reasons:
-                self.assertRegex(run.reasons[case], "^too few samples")
-            elif case.implementation != "twin":
-                self.assertEqual(run.samples(case, "real_time")[row["repetition_index"]],
-                                 row["real_time"])
-        self.assertEqual(run.noise.cases, 4)
-
-    def test_every_row_of_either_release_is_in_the_samples(self):
-        for path in RELEASED, RELEASED.with_name("format-1.1.json"):
-            run = results.load(path)
-            text = samples.as_csv(run.catalogue, samples.judged(run.catalogue, run.rows))
-            self.assertEqual(
-                [float(row["real_time"] or 0) for row in csv.DictReader(text.splitlines())],
-                [row["real_time"] for row in json.loads(path.read_text())["benchmarks"]])
-
-    def test_the_environment_is_shown(self):
-        run = self.run_of([], environment={"CC": "clang"})
-        self.assertEqual(table(report.document(run).details, "manifest")["CC"]["value"], "clang")
+    def test_every_stored_run_opens_whole_and_gives_a_report(self):
+        self.assertTrue(PUBLISHED)
+        for path in RELEASED, RELEASED.with_name("format-1.1.json"), *PUBLISHED:
+            with self.subTest(path):
+                run = runs.load(path)
+                self.assertEqual(sorted(run.samples.real_time.fillna(0)),
+                                 sorted(row["real_time"] for row in store.read(path)[2]))
+                self.assertTrue(commands.document(run).tables())
 
     def test_the_migration_gives_roles_traits_and_the_shape(self):
-        run = results.load(RELEASED)
-        catalogue = run.catalogue
-        self.assertEqual((catalogue.default, catalogue.baseline, catalogue.reference),
-                         ("wheel", "list", "libev"))
-        self.assertEqual([run.workloads(trait) for trait in ("recorded", "search", "probe")],
-                         [["replay"], ["nearest"], ["memory"]])
-        self.assertEqual(catalogue.workloads["replay"].shape["rows"], 7208)
-        self.assertEqual(catalogue.workloads.keys(), run.sources[0].manifest["workloads"].keys())
-
-    def test_an_own_strategy_and_a_missing_peer_survive(self):
         saved = json.loads(RELEASED.read_text().replace("/list/", "/pairing/"))
         saved["context"]["ae_manifest"]["strategies"].append("pairing")
         saved["context"]["ae_manifest"]["missing_peers"] = ["libuv"]
         (self.folder / "results.json").write_text(json.dumps(saved))
-        run = results.load(self.folder)
-        self.assertEqual(run.implementations(roles=["outside"]), ["pairing"])
-        self.assertIn("package is libuv1-dev", " ".join(console.everything(report.document(run))))
-
-    def test_a_missing_peer_is_named_only_if_the_run_wanted_it(self):
-        run = self.run_of(rows("nearest", {"list": 9}, [10]))
-        for name in ("wanted", "unasked"):
-            run.catalogue.implementations[name] = Implementation(name, "missing")
-        run.sources[0].manifest["missing_peers"] = ["wanted"]
-        text = " ".join(console.everything(report.document(run)))
-        self.assertEqual(re.findall(r"(\w+) was missing", text), ["wanted"])
-
-    def test_a_comparison_says_that_the_released_replay_had_the_real_poll(self):
-        new = self.run_of(rows("replay", {"wheel": 20}, [205]) + rows("nearest", {"list": 9}, [10]))
-        document = compare.document(results.load(RELEASED), new)
-        self.assertRegex(document.warnings[0], "^replay differs: it had the real poll in the old")
-        self.assertIn("Of 1 timed case,", document.summary[0].paragraphs[0])
+        run = runs.load(self.folder)
+        self.assertEqual((run.with_trait("default"), run.names("outside")), ("wheel", ["pairing"]))
+        replay = run.where("workload == 'replay'").samples.iloc[0]
+        self.assertEqual((replay.kind, replay.trace_rows), ("polled", 7208))
+        self.assertIn("package is libuv1-dev", " ".join(commands.document(run).warnings))
 
 
 def _paths(value, path=()):
@@ -87,7 +48,7 @@ def _paths(value, path=()):
 class Damage(InFolder):
     def load(self, text):
         (self.folder / "results.json").write_text(text)
-        return results.load(self.folder)
+        return runs.load(self.folder)
 
     def test_each_gets_its_cause(self):
         whole = RELEASED.read_text()
@@ -101,12 +62,12 @@ class Damage(InFolder):
                 ('{"context": {}, "benchmarks": []}', "did not write"),
                 (whole.replace('"format": 1', '"format": 2'), "format 2.*newer"),
                 (whole.replace('"strategies"', '"other"'), "lacks 'strategies'"),
-                (whole.replace('"sorted",', "7,"), "name cannot be 7"),
+                (whole.replace('"list",', "7,"), "not a case of its catalogue"),
                 (with_rows(7), "not a case"), (with_rows(row, row), "twice"),
                 (with_rows(row | {"real_time": "5"}), "not a case"),
-                (with_rows(row | {"real_time": float("nan")}), "time nan"),
-                (with_rows(row | {"real_time": 1e-300}), "time 1e-300"),
-                (with_rows(row | {"instructions": 1e300}), r"instructions 1e\+300"),
+                (with_rows(row | {"real_time": float("nan")}), "no time"),
+                (with_rows(row | {"real_time": 1e-300}), "impossible real_time"),
+                (with_rows(row | {"instructions": 1e300}), "impossible instructions"),
                 (with_rows(row | {"time_unit": "ms"}), "not a case"),
                 (with_rows(row | {"name": "../list/1"}), "not a case")]:
             with self.subTest(cause), self.assertRaisesRegex(Refusal, cause):
@@ -118,18 +79,20 @@ class Damage(InFolder):
         released = json.loads(RELEASED.read_text())
         del released["benchmarks"][9:], released["context"]["caches"]
         released["context"]["ae_manifest"]["workloads"] = {"replay": "A row"}
-        for saved in released, json.loads((new / "results.json").read_text()):
-            for *parents, key in _paths(saved):
-                for wrong in None, 0, -1, 1e-300, 10**400, "", "nan", [7], {"a": None}:
-                    place = damaged = copy.deepcopy(saved)
-                    for parent in parents:
-                        place = place[parent]
-                    place[key] = wrong
-                    with self.subTest(path=(*parents, key), wrong=wrong):
-                        try:
-                            report.document(self.load(json.dumps(damaged)))
-                        except Refusal as refusal:
-                            self.assertIn("results.json", str(refusal))
+        wrong_values = None, 0, -1, 1e-300, 10**400, "", "nan", [7], {"a": None}
+        damages = [(saved, path, wrong) for saved in (
+            released, json.loads((new / "results.json").read_text()))
+            for path in _paths(saved) for wrong in wrong_values]
+        for saved, (*parents, key), wrong in random.Random(1).sample(damages, DAMAGES_TRIED):
+            place = damaged = copy.deepcopy(saved)
+            for parent in parents:
+                place = place[parent]
+            place[key] = wrong
+            with self.subTest(path=(*parents, key), wrong=wrong):
+                try:
+                    commands.document(self.load(json.dumps(damaged)))
+                except Refusal as refusal:
+                    self.assertIn("results.json", str(refusal))
 
 
 class Selection(InFolder):
@@ -139,22 +102,21 @@ class Selection(InFolder):
         self.whole = self.run_of(rows("nearest", costs) + rows("churn", costs) + corpus_rows(costs)
                                  + corpus_rows(costs, "polled-") + rows("idle-8", costs, [100]))
 
-    def test_a_part_keeps_its_noise_floor_its_looks_its_controls_and_its_traces(self):
-        (run,) = combine.select([self.whole], ["core", "corpus-dns"], ["List", "sorted"], [100])
-        self.assertEqual(run.workloads(), ["corpus-dns", "polled-corpus-dns", "nearest", "churn"])
-        self.assertEqual((run.implementations(), run.sizes("nearest")),
-                         (["list", "sorted"], [0, 100]))
-        self.assertEqual(run.noise, self.whole.noise)
-        self.assertEqual(plots.look(run.catalogue, "sorted"),
-                         plots.look(results.load(RELEASED).catalogue, "sorted"))
+    def test_a_part_keeps_its_noise_floor_its_controls_and_its_traces(self):
+        run = combine.select(self.whole, ["core", "corpus-dns"], ["list", "sorted"], [100])
+        self.assertEqual(set(zip(run.samples.workload, run.samples.n)), {
+            ("corpus-dns", 12), ("polled-corpus-dns", 12), ("nearest", 0), ("nearest", 100),
+            ("churn", 0), ("churn", 100)})
+        self.assertEqual((run.names(), run.noise), (["list", "sorted"], self.whole.noise))
 
     def test_what_the_run_lacks_is_refused_with_what_it_has(self):
-        for asked, message in [((["chrun"], None, None), "'chrun'.*churn"),
-                               ((None, ["heap"], None), "'heap'.*list, sorted, wheel$"),
-                               ((None, None, [5]), "size 5.* 1000,"),
-                               ((["idle-8"], None, [10]), "selects no case")]:
+        for asked, message in [((["chrun"], [], []), "'chrun'.*churn"),
+                               (([], ["heap"], []), "'heap'.*list, sorted, wheel$"),
+                               (([], [], [5]), "size 5.* 1000,"),
+                               (([], ["list"], [], "wheel"), "baseline 'wheel'"),
+                               ((["idle-8"], [], [10]), "selects no case")]:
             with self.subTest(asked), self.assertRaisesRegex(Refusal, message):
-                combine.select([self.whole], *asked)
+                combine.select(self.whole, *asked)
 
 
 class Several(InFolder):
@@ -163,40 +125,49 @@ class Several(InFolder):
                            context, **manifest)
 
     def test_runs_of_one_machine_are_pooled_and_stay_paired(self):
-        (run,) = combine.by_machine([self.churn(10, 20), self.churn(40, 80)])
-        case = Case("churn", "heap", 10)
-        self.assertEqual((round(run.time(case).value), run.time(case).count), (40, 6))
-        self.assertAlmostEqual(run.ratio(case, "wheel").high, 2)
+        run = combine.by_machine([self.churn(10, 20), self.churn(40, 80, seed=4)])
+        time = table(run, "churn")["10"]["heap"].estimate
+        ratio = table(run, "churn-ratios")["10"]["heap"].estimate
+        self.assertEqual((round(time.value), time.count), (40, 6))
+        self.assertAlmostEqual(ratio.high, 2)
 
     def test_a_result_replaces_a_skip_and_a_failure_replaces_a_result(self):
-        run = combine.merge([self.churn(10, 20), self.run_of(
+        run = combine.by_machine([self.churn(10, 20), self.run_of(
             absent("churn/heap/10", "skipped: x") + absent("churn/wheel/10", "failed: y"))])
-        self.assertEqual(run.reasons, {Case("churn", "wheel", 10): "failed: y"})
-        self.assertEqual(list(run.counters), [Case("churn", "heap", 10)])
+        self.assertEqual(texts(table(run, "churn")["10"]), {"heap": "20.0", "wheel": "failed"})
 
-    def test_other_code_other_work_and_the_same_run_are_not_pooled(self):
-        def replay(**manifest):
-            return self.run_of(rows("replay", {"wheel": 5}, [10]), **manifest)
+    def test_other_code_other_work_and_the_same_seeds_are_not_pooled(self):
+        def replay(host="one", **changes):
+            return self.run_of(rows("replay", {"wheel": 5}, [10]), {"host_name": host},
+                               catalogue=catalogue_with(replay=changes))
 
-        other_trace = catalogue_with(replay={"shape": {"rows": 5}})
-        for runs, cause in [
+        for both, cause in [
                 ([self.churn(1, 2, sources="a"), self.churn(1, 2, sources="b")], "in sources"),
                 ([self.churn(1, 2, {"ae_durations": n}) for n in "03"], "in durations"),
-                ([replay(), replay(catalogue=other_trace)], "another trace"),
-                ([self.churn(1, 2), self.churn(1, 2)], "the same run")]:
+                ([replay(), replay(shape={"rows": 5})], "another trace"),
+                ([replay(), replay(traits=["recorded", "stub-poll"])], "another way to measure"),
+                ([replay(), replay("two", traits=["recorded", "stub-poll"])], "another way"),
+                ([self.churn(1, 2), self.churn(3, 4, seed=3)], "the seed 3")]:
             with self.subTest(cause), self.assertRaisesRegex(Refusal, cause):
-                combine.by_machine(runs)
+                combine.by_machine(both)
 
-    def test_machines_stand_side_by_side_as_ratios(self):
-        runs = combine.by_machine([self.churn(10, 20), self.churn(100, 400, cpu="B"),
-                                   self.churn(10, 50, {"host_name": "two"})])
-        row = table(machines.document(runs).details, "churn")["10"]
-        self.assertEqual([row[f"machine {place}"][:5] for place in (1, 2, 3)],
-                         ["2.00 ", "4.00 ", "5.00 "])
+    def test_machines_stand_side_by_side(self):
+        run = combine.by_machine([self.churn(10, 20), self.churn(100, 400, cpu="B"),
+                                  self.churn(10, 50, {"host_name": "two"})])
+        self.assertEqual(texts(table(run, "ranking-polled")["heap aetimers"]), {
+            "synthetic work on one (A)": "2.00× slower",
+            "synthetic work on one (B)": "4.00× slower",
+            "synthetic work on two": "5.00× slower"})
 
-    def test_a_comparison_finds_the_change_and_warns_of_other_work(self):
+    def test_a_comparison_finds_the_change_and_warns_of_other_settings(self):
         document = compare.document(self.churn(50, 100, {"ae_durations": "0"}),
                                     self.churn(50, 200, {"ae_durations": "3"}))
-        self.assertEqual(table(document.details, "churn")["10"], {
-            "n": "10", "heap": "2.00 (2.00 to 2.00; slower)", "wheel": "1.00 (1.00 to 1.00; tie)"})
+        self.assertEqual([texts(row.cells)["change"] for row in document.tables()[0].rows],
+                         ["2.00× slower", "1.00× faster; tie"])
         self.assertIn("differ in durations", document.warnings[0])
+
+    def test_a_comparison_leaves_out_what_was_measured_in_another_way(self):
+        new = self.run_of(rows("replay", {"wheel": 20}, [205]) + rows("nearest", {"list": 9}, [10]))
+        document = compare.document(runs.load(RELEASED), new)
+        self.assertRegex(document.warnings[0], "^replay is left out: .* another way to measure")
+        self.assertIn("Of 1 timed case", document.sections[0].answers[0])

@@ -1,4 +1,4 @@
-"""Intervals, verdicts and growth, on data whose answers are known."""
+"""Intervals and verdicts, on data whose answers are known."""
 
 import math
 import random
@@ -6,11 +6,9 @@ import random
 import numpy as np
 from scipy import stats
 
-from kit.analysis import cells, estimates, growth, matters, report, timings
-from kit.case import Case
-from kit.analysis.document import Cell
+from kit.analysis import estimates, method, wording
 from kit.analysis.estimates import Estimate
-from synthetic import InFolder, absent, catalogue_with, rows, table
+from synthetic import InFolder, absent, catalogue_with, rows, table, texts
 
 
 class Intervals(InFolder):
@@ -77,136 +75,82 @@ class Intervals(InFolder):
         self.assertAlmostEqual(test.pvalue, 0.05)
 
     def test_digits_are_those_that_the_data_support(self):
-        for estimate, text in [((508_214, math.nan, math.nan, 1), "510,000 (one run)"),
-                               ((2.184, 1.991, 2.393, 5), "2.18 (1.99 to 2.39)"),
-                               ((4.34, 1.55, 12.2, 3), "4.3 (1.6 to 12)"),
-                               ((0.984, 0.94, 1.03, 5), "0.98 (0.94 to 1.03)")]:
-            self.assertEqual(str(Cell.of(Estimate(*estimate))), text)
+        for estimate, text in [((508_214, math.nan, math.nan, 1), ("510,000", "")),
+                               ((2.184, 1.991, 2.393, 5), ("2.18", "1.99–2.39")),
+                               ((4.34, 1.55, 12.2, 3), ("4.3", "1.6–12")),
+                               ((0.984, 0.94, 1.03, 5), ("0.98", "0.94–1.03"))]:
+            found = Estimate(*estimate)
+            self.assertEqual((wording.figure(found), wording.interval(found)), text)
+
+
+def churn(costs, times=(), **options):
+    """With `times`, each repetition takes the next of them."""
+    found = rows("churn", costs, [10], **{"repetitions": len(times) or 5, "jitter": 0} | options)
+    return [row | {"real_time": times[row["repetition_index"]]} if times else row for row in found]
 
 
 class Verdicts(InFolder):
-    def verdict(self, run, name, other="wheel"):
-        return run.noise.verdict(run.ratio(Case("churn", name, 10), other))
+    def verdicts(self, saved_rows, **manifest):
+        row = table(self.run_of(saved_rows, **manifest), "churn-ratios")["10"]
+        return {name: cell.verdict for name, cell in row.items() if cell.verdict}
 
     def test_a_steady_difference_inside_the_noise_floor_is_not_clear(self):
-        run = self.run_of(rows("churn", {"wheel": 100, "twin": 120, "heap": 105, "sorted": 115,
-                                         "list": 130, "lawn": 70}, sizes=[10], jitter=0))
-        self.assertAlmostEqual(run.noise.of_means, 1.2)
-        self.assertEqual([self.verdict(run, name) for name in ("heap", "sorted", "list", "lawn")],
-                         ["tie", "inconclusive", "slower", "faster"])
+        self.assertEqual(
+            self.verdicts(churn({"wheel": 100, "twin": 120, "heap": 105, "sorted": 115, "list": 130,
+                                 "lawn": 70})),
+            {"heap": "tie", "sorted": "inconclusive", "list": "slower", "lawn": "faster"})
 
     def test_a_tenfold_gap_with_a_wide_interval_is_inconclusive(self):
-        run = self.run_of(rows("churn", {"wheel": 100, "twin": 100}, [10], 3, jitter=0) + [
-            row | {"real_time": (100, 1000, 10_000)[row["repetition_index"]]}
-            for row in rows("churn", {"heap": 1}, [10], 3)])
-        self.assertRegex(str(cells.ratio(run, Case("churn", "heap", 10), "wheel")),
-                         r"^10 times slower \(.*; inconclusive\)$")
-
-    def test_a_time_is_not_bold_if_any_other_is_clearly_faster(self):
-        erratic = [row | {"real_time": (1, 400, 20)[row["repetition_index"]]}
-                   for row in rows("churn", {"heap": 1}, [10], 3)]
-        run = self.run_of(rows("churn", {"list": 160, "wheel": 25}, [10], 3, jitter=0) + erratic)
-        self.assertEqual([cell.is_bold for cell in timings.times_table(run, "churn").rows[0][1:]],
-                         [False, True, True])
+        saved = churn({"wheel": 100, "twin": 100}) + churn({"heap": 1}, (100, 1000, 10_000))
+        self.assertEqual(self.verdicts(saved), {"heap": "inconclusive"})
 
     def test_one_run_is_judged_by_the_twins_single_runs(self):
-        single = rows("churn", {"wheel": 100, "heap": 110, "list": 200}, [10], 1, jitter=0)
-        self.assertEqual(self.verdict(self.run_of(single), "list"), "inconclusive")
-        one_pair = self.run_of(single + rows("churn", {"twin": 110}, [10], 1, jitter=0))
-        self.assertEqual(self.verdict(one_pair, "list"), "inconclusive")
-        run = self.run_of(single + rows("fire", {"wheel": 100, "twin": 110}, [10], 9, jitter=0))
-        self.assertEqual([self.verdict(run, "heap"), self.verdict(run, "list")],
-                         ["inconclusive", "slower"])
+        single = churn({"wheel": 100, "heap": 110, "list": 200}, repetitions=1)
+        for saved in single, single + churn({"twin": 110}, repetitions=1):
+            self.assertEqual(self.verdicts(saved)["list"], "inconclusive")
+        self.assertEqual(
+            self.verdicts(single + rows("fire", {"wheel": 100, "twin": 110}, [10], 9, jitter=0)),
+            {"heap": "inconclusive", "list": "slower"})
 
     def test_any_implementation_can_have_the_twin(self):
-        run = self.run_of(rows("churn", {"sorted": 100, "twin": 107}, [10], jitter=0),
+        run = self.run_of(churn({"sorted": 100, "twin": 107}),
                           catalogue=catalogue_with(twin={"twin_of": "sorted"}))
-        self.assertAlmostEqual(run.noise.of_means, 1.07)
-        self.assertEqual(run.implementations(), ["sorted"])
+        self.assertAlmostEqual(run.noise[""].of_means, 1.07)
+        self.assertEqual(run.names(), ["sorted"])
 
-    def test_two_times_that_disagree_say_so(self):
-        run = self.run_of([row | {"real_time": (10, 16)[row["repetition_index"]]}
-                           for row in rows("churn", {"heap": 1}, [10], 2)])
-        self.assertRegex(run.reasons[Case("churn", "heap", 10)], "two differ by over 1.5 times")
+
+class WhichSamplesCount(InFolder):
+    def shown(self, saved_rows, **manifest):
+        return texts(table(self.run_of(saved_rows, **manifest), "churn")["10"])
+
+    def test_too_few_or_two_that_disagree_do_not(self):
+        self.assertEqual(self.shown(churn({"heap": 1}, (10, 16))), {"heap": "too few samples"})
+        self.assertEqual(self.shown(churn({"heap": 1}, (10, 10)) + churn({"wheel": 5})),
+                         {"heap": "too few samples", "wheel": "5.00"})
 
     def test_a_case_given_up_once_has_no_time(self):
-        run = self.run_of(rows("churn", {"list": 5}, [10]) + absent("churn/list/10", "skipped: x"))
-        self.assertEqual(table([timings.section(run, "churn")], "churn")["10"]["list"], "skipped")
+        self.assertEqual(self.shown(churn({"list": 5}) + absent("churn/list/10", "skipped: x")),
+                         {"list": "skipped"})
 
-    def test_disturbed_samples_are_left_out_and_counted_and_keep_their_counts(self):
-        saved = rows("churn", {"list": 41}, [10], jitter=0)
+    def test_a_disturbed_sample_is_left_out_and_keeps_its_counts(self):
+        saved = churn({"list": 41})
         saved[0] |= {"real_time": 5049, "disturbed": 1, "instructions": 77}
-        run = self.run_of(saved + rows("churn", {"heap": 9}, [10], 2, disturbed=1), busy=0.9)
-        case = Case("churn", "list", 10)
-        self.assertAlmostEqual(run.time(case).value, 41)
-        self.assertEqual(run.median(case, "instructions"), 77)
-        self.assertEqual(cells.absent(run, case.under("heap")).text, "disturbed")
-        self.assertRegex(" ".join(report.warnings(run)), "busy: .* 0.90 cores.* 3 disturbed")
-        self.assertEqual(report.warnings(self.run_of(saved[1:], busy=0.1)), [])
+        self.assertEqual(self.shown(saved), {"list": "41.0"})
+        run = self.run_of(saved, busy=0.9)
+        self.assertEqual(texts(table(run, "churn-instructions")["10 instructions"]),
+                         {"list": "77.0"})
+        self.assertRegex(" ".join(method.warnings(run)), "busy: .* 0.90 cores")
+        self.assertEqual(method.warnings(self.run_of(saved, busy=0.1)), [])
 
+    def test_on_a_busy_machine_processor_time_counts_and_is_marked(self):
+        saved = churn({"heap": 5000}, cpu_time=200, disturbed=1)
+        self.assertEqual(self.shown(saved), {"heap": "200; busy machine"})
+        self.assertIn("1 case had to be timed by processor time",
+                      method.warnings(self.run_of(saved))[0])
 
-class Growth(InFolder):
-    COSTS = {"list": lambda n: 200 + 2 * n, "skiplist": lambda n: 200 + 50 * math.log2(n + 1),
-             "wheel": 300, "twin": 300}
-
-    def setUp(self):
-        super().setUp()
-        self.nearest = self.run_of(rows("nearest", self.COSTS))
-
-    def orders(self, run):
-        return [row[4].text for row in growth.growth_table(run).rows]
-
-    def test_fits_recover_the_coefficients(self):
-        for name, model, slope in ("list", growth.LINEAR, 2), ("skiplist", growth.LOGARITHMIC, 50):
-            fit = growth.fit(self.nearest, "nearest", name, model)
-            np.testing.assert_allclose([fit.a, fit.b.value], [200, slope], rtol=0.02)
-            self.assertTrue(fit.b.low < slope < fit.b.high)
-
-    def test_each_order_is_named(self):
-        self.assertEqual(self.orders(self.nearest), ["O(n)", "nearly flat", "nearly flat"])
-
-    def test_the_order_goes_by_the_factor_that_is_shown(self):
-        for factor, order in (0.72, "nearly flat"), (1.5, "nearly flat"), (3, "below O(n)"):
-            costs = {"wheel": lambda n: {1: 1, 100: 50, 10_000: 50 * factor}[n]}
-            run = self.run_of(rows("nearest", costs, [1, 100, 10_000], jitter=0))
-            row = growth.growth_table(run).rows[0]
-            self.assertEqual((float(row[3].text), row[4].text), (factor, order))
-
-    def test_sizes_with_shorter_passes_stay_out_of_the_fit(self):
-        run = self.run_of(rows("churn", {"sorted": lambda n: 10 + n if n > 256 else 5000}),
-                          {"ae_operations_per_pass": "256"})
-        self.assertLess(growth.fit(run, "churn", "sorted", growth.LINEAR).error, 0.02)
-
-    def test_crossover_brackets_the_true_one(self):
-        self.assertEqual(growth.crossover(self.nearest, "nearest", "wheel"), (10, 100))
-        self.assertEqual(growth.crossover(self.nearest, "nearest", "skiplist"), (100, 1000))
-
-    def test_a_lead_that_is_lost_again_is_no_crossover(self):
-        run = self.run_of(rows("churn", {"list": 100, "sorted": lambda n: 10 + n}))
-        self.assertEqual(growth.crossover(run, "churn", "sorted"), (1_000_000, None))
-
-    def test_shares_are_reached_where_arithmetic_says(self):
-        times = matters.pass_times(self.nearest, "nearest", "list")
-        for share in 0.01, 0.1:
-            expected = share * (200 + 1e5) / (2 * (1 - share))
-            self.assertAlmostEqual(matters.reaches(times, share, 1e5) / expected, 1, delta=0.03)
-        self.assertIsNone(
-            matters.reaches(matters.pass_times(self.nearest, "nearest", "wheel"), 0.01, 1e3))
-
-    def test_noise_is_neither_a_share_nor_growth(self):
-        run = self.run_of(rows("nearest", {"wheel": 3000, "twin": 3000}, repetitions=3, jitter=0.6))
-        self.assertIsNone(matters.reaches(matters.pass_times(run, "nearest", "wheel"), 0.01, 1e3))
-        self.assertIn(self.orders(run)[0], ("nearly flat", "inconclusive"))
-
-    def test_the_first_timers_clock_reading_is_no_share(self):
-        run = self.run_of(rows("nearest", {"heap": lambda n: 700 if n else 500}))
-        self.assertIsNone(matters.reaches(matters.pass_times(run, "nearest", "heap"), 0.01, 1e3))
-
-    def test_a_cost_that_is_gone_at_the_largest_size_is_no_share(self):
-        run = self.run_of(rows("nearest", {"heap": lambda n: 900 if n == 1000 else 500}))
-        times = matters.pass_times(run, "nearest", "heap")
-        self.assertEqual(max(times.values()), times[0])
-
-    def test_leaving_the_cache_is_not_linear_growth(self):
-        run = self.run_of(rows("churn", {"wheel": lambda n: 140 if n > 100_000 else 20}))
-        self.assertEqual(self.orders(run), ["below O(n)"])
+    def test_an_excerpt_of_a_scaled_trace_needs_about_the_wholes_rows_in_a_pass(self):
+        scaled = catalogue_with(replay={"parameters": {"scale": 30}})
+        for operations, share, counts in (9, 0.1, 1), (2, 0.1, 0), (40, 0.4, 0), (2, 1, 1):
+            run = self.run_of(rows("replay", {"list": 9}, [5], 1, timed_share=share, passes=1,
+                                   operations=operations), catalogue=scaled)
+            self.assertEqual(list(run.samples.counts), [counts], operations)

@@ -1,21 +1,10 @@
-"""Turns saved benchmark results into reports. Nothing here builds or measures.
+"""Turns saved runs into reports. Nothing here builds or measures.
 
-Start reading at `commands`. `results` opens a saved run, and `combine` narrows or merges runs.
-`report`, `compare` and `machines` turn them into a `document`, which `publish` writes to files and
-`console` to the terminal. `manual` fills the docs from the runs that `archive` keeps.
+A run is one table, with a row for each sample. `runs` reads it, by way of `migration`, `catalogue`
+and `samples`. `tables.make` makes every table of a report from it, with `cells` and `estimates`,
+and `plots` draws tables. The sections are `question`, `ranking`, `details`, `advice` and `method`.
+Their sentences quote their tables' cells. `publish` and `formats` write the result.
 
-These terms are used throughout:
-
-implementation  What is timed: one of our timer strategies, or a "peer" (another event loop).
-task            A workload with a number of live timers, n.
-case            A task under one implementation. Each repetition of it gives one sample.
-suite           A set of tasks that get one score together, such as the corpus.
-corpus          The traces of real programs that come with the benchmark.
-held-out        More such traces, which nothing was tuned on.
-overhead        The processor time of a pass, less that of a bare poll.
-twin            An implementation timed again under a second name. The difference between the two
-                is pure noise, and gives the "noise floor".
-control         A workload with n = 0: the same work without timers.
-probe           A workload that reports counters, such as bytes or percentiles, instead of a time.
-stubbed poll    The poll's system call replaced by a function that returns at once.
+A *task* is a workload with a number of live timers, n. A *case* is a task under one
+implementation, and each repetition of it gives a *sample*. method.py has the other terms.
 """

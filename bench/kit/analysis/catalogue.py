@@ -1,159 +1,74 @@
-"""The implementations and workloads that a run knew of, as its manifest describes them.
+"""Makes columns of what a run's manifest says of its workloads and implementations."""
 
-The analysis treats no name specially: it asks for roles and traits. ../traits.py lists a workload's
-traits, and `Catalogue` has a property for each of an implementation's. The roles are:
-
-strategy  A built-in strategy. Only these can be advised.
-outside   A strategy that the run added.
-peer      Another event loop.
-calls     The default strategy, through the classic calls.
-twin      One of the others again, for the noise floor.
-missing   A peer that was not installed.
-"""
-
-from dataclasses import dataclass, field, fields
+from collections.abc import Container
 from pathlib import PurePath
-from typing import Any
 
 from .. import Json
 
-
-def is_figure(value: object) -> bool:
-    """Whether this is a number of a plausible size. Others would overflow in ratios and plots."""
-    return isinstance(value, (int, float)) and (value == 0 or 1e-12 < abs(value) < 1e19)
-
-
-def require(is_sound: bool, name: str, value: object) -> None:
-    if not is_sound:
-        raise ValueError(f"{name} cannot be {value!r:.60}")
-
-
-@dataclass(frozen=True)
-class Implementation:
-    name: str
-    role: str
-    traits: list[str] = field(default_factory=list)
-    description: str = ""
-    version: str = ""
-    twin_of: str = ""  # For the role "twin": the implementation that it runs again.
-    package: str = ""  # For the role "missing": what to install.
-    sweep: Json = field(default_factory=dict)  # From --strategy: its `file`, and its `macros`.
-
-    def __post_init__(self) -> None:
-        require(not self.sweep or isinstance(self.sweep.get("file"), str)
-                and isinstance(self.sweep.get("macros"), dict), "sweep", self.sweep)
+TRACE_SUITES = ("traces", "held-out", "corpus")  # The first is the user's own.
+PARAMETERS = ("scale", "working_set", "build")
+SHAPE = ("mean_timers", "distinct_delays", "median_operations_per_pass",
+         "mean_operations_per_pass", "cancelled_share", "moved_share", "fired_share")
+# Each of these is a trait, and the value that it gives. The first that a workload has decides.
+_KINDS = {"probe": "probe", "overhead": "overhead", "bare-queue": "bare", "stub-poll": "stubbed"}
+_LOOPS = {"busy": "busy", "sleeping": "sleeping"}
+_SUITES = {"held-out": "held-out", "corpus": "corpus", "recorded": "traces", "overhead": "cases",
+           "given": "scenarios", "scenario-score": "scenarios", "batch-score": "batches"}
 
 
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    description: str = ""
-    unit: str = "operation"  # Its times are nanoseconds for each of these.
-    groups: list[str] = field(default_factory=list)
-    traits: list[str] = field(default_factory=list)
-    score_sizes: list[int] = field(default_factory=list)
-    polled_from: str = ""  # For a replay with the real poll: the same replay with it stubbed.
-    overhead_from: str = ""  # For a trace's overhead: its stubbed replay.
-    tail_from: str = ""  # For the distribution of a trace's passes: the same.
-    parameters: Json = field(default_factory=dict)  # Its scale, working_set or build.
-    varies: str = ""  # With parameters: the name that it has without them.
-    operations_per_pass: float = 0  # 0 unless the workload fixes it.
-    shape: Json = field(default_factory=dict)  # For a trace: its rows, duration, peak timers, etc.
-
-    def __post_init__(self) -> None:
-        require(all(map(is_figure, self.score_sizes)), "score_sizes", self.score_sizes)
-        require(all(isinstance(value, int) and 0 <= value < 1e19 if key in ("scale", "working_set")
-                    else isinstance(value, (int, str)) for key, value in self.parameters.items()),
-                "parameters", self.parameters)
-        for key, value in self.shape.items():
-            require(isinstance(value, str) if key in ("file", "notice") else
-                    is_figure(value) and value >= 0, f"the {key} of {self.name}", value)
-
-    def _first_of(self, *traits: str) -> str:
-        return next((trait for trait in traits if trait in self.traits), "")
-
-    @property
-    def kind(self) -> str:
-        return self._first_of("probe", "overhead") or (
-            "stubbed" if "stub-poll" in self.traits else "polled")
-
-    @property
-    def loop(self) -> str:
-        return self._first_of("busy", "sleeping")
-
-    def suite_at(self, n: int) -> str:
-        if "recorded" in self.traits or self.overhead_from:
-            return self._first_of("held-out", "corpus") or "traces"
-        if self.kind == "overhead":
-            return "cases"
-        return {"scenario-score": "scenarios", "batch-score": "batches"}.get(
-            self._first_of("scenario-score", "batch-score"), "") * (n in self.score_sizes)
+def _by_trait(traits: Container[str], values: dict[str, str], otherwise: str = "") -> str:
+    return next((value for trait, value in values.items() if trait in traits), otherwise)
 
 
-def _by_name(kind: Any, entries: list[Json]) -> dict[str, Any]:
-    """Keys that `kind` does not know are left for later releases."""
-    blank, found = kind("", ""), {}
-    for entry in entries:
-        known = {each.name: entry[each.name] for each in fields(kind) if each.name in entry}
-        for key, value in known.items():
-            require(is_figure(value) if is_figure(default := getattr(blank, key)) else
-                    type(value) is type(default), f"the catalogue's {key}", value)
-        require(all(isinstance(word, str) for word in known.get("groups", ())), "groups", entry)
-        found[entry["name"]] = kind(**known)
+def _setting(parameters: Json) -> str:
+    """Such as "scale 10, working set 4M"."""
+    texts = {name: f"{value:,}" if name == "scale" else value for name, value in parameters.items()}
+    for shift, unit in (10, "K"), (20, "M"):
+        if (size := parameters.get("working_set")) and size % (1 << shift) == 0:
+            texts["working_set"] = f"{size >> shift}{unit}"
+    return ", ".join(f"{name.replace('_', ' ')} {text}" for name, text in texts.items())
+
+
+def _label(entry: Json, suite: str, files: set[str]) -> str:
+    """A user's trace goes by its file's name, or by its path if two have one name."""
+    if suite == "traces" and (file := entry.get("shape", {}).get("file")):
+        is_unique = sum(PurePath(each).name == PurePath(file).name for each in files) == 1
+        return str(PurePath(file).name if is_unique else file)
+    return str(entry.get("varies") or entry["name"]).removeprefix(f"{suite}-")
+
+
+def workloads(catalogue: Json) -> dict[str, Json]:
+    entries = {entry["name"]: entry for entry in catalogue["workloads"]}
+    files = {entry.get("shape", {}).get("file", "") for entry in entries.values()}
+    found = {}
+    for place, (name, entry) in enumerate(entries.items()):
+        # Another way to replay a trace leaves the shape to the trace's first workload.
+        link = entry.get("polled_from") or entry.get("overhead_from") or entry.get("tail_from")
+        first = entries.get(link, entry)
+        traits, shape = entry.get("traits", []), first.get("shape", {})
+        suite, parameters = _by_trait(first.get("traits", []), _SUITES), entry.get("parameters", {})
+        seconds = shape.get("duration_ns", 0) / 1e9
+        selectors = [entry, first] if "polled" in traits else [entry]
+        found[name] = {
+            "workload_place": place, "label": _label(first, suite, files), "suite": suite,
+            "kind": _by_trait(traits, _KINDS, "polled"), "loop": _by_trait(traits, _LOOPS),
+            "unit": entry.get("unit", "operation"), "description": entry.get("description", ""),
+            "is_search": "search" in traits and "still" in traits,
+            "words": " ".join(word for each in selectors
+                              for word in (each["name"], *each.get("groups", ()))),
+            "setting": _setting(parameters), **{key: parameters.get(key) for key in PARAMETERS},
+            # A user's traces may be a server's and those of helpers that lived for a moment.
+            "weight": (shape.get("rows") or 1) / max(seconds, 1) if suite == "traces" else 1,
+            "trace_rows": shape.get("rows"), "trace_passes": shape.get("passes"),
+            "trace_seconds": seconds or None, "notice": shape.get("notice", ""),
+            **{key: shape.get(key) for key in SHAPE}}
     return found
 
 
-@dataclass(frozen=True)
-class Catalogue:
-    """Both dictionaries are in the order in which a report shows their entries."""
-    implementations: dict[str, Implementation]
-    workloads: dict[str, Workload]
-
-    @classmethod
-    def parse(cls, saved: Json) -> "Catalogue":
-        return cls(_by_name(Implementation, saved["implementations"]),
-                   _by_name(Workload, saved["workloads"]))
-
-    def trace_of(self, workload: str) -> Workload:
-        """The entry that has the shape of the trace that a workload replays; or else its own."""
-        entry = self.workloads[workload]
-        return self.workloads.get(entry.polled_from or entry.overhead_from or entry.tail_from,
-                                  entry)
-
-    def label(self, workload: str) -> str:
-        """A user's trace goes by its file's name, or by its path if two have one name."""
-        files = {name: each.shape["file"] for name, each in self.workloads.items()
-                 if each.suite_at(0) == "traces" and each.shape.get("file")}
-        if not (file := files.get(self.trace_of(workload).name)):
-            return workload
-        names = [PurePath(each).name for each in set(files.values())]
-        name = PurePath(file).name if names.count(PurePath(file).name) == 1 else file
-        return f"{name}, real poll" if self.workloads[workload].polled_from else str(name)
-
-    def rate(self, workload: str) -> float:
-        """A trace's rows in a second. A process that lived for a moment counts as a second."""
-        shape = self.trace_of(workload).shape
-        return float(shape.get("rows", 1) / max(shape.get("duration_ns", 0) / 1e9, 1))
-
-    def weight(self, workload: str) -> float:
-        """In a score. A user's traces may be a server's and those of its idle helpers."""
-        return self.workloads[workload].suite_at(0) == "traces" and self.rate(workload) or 1
-
-    def _with_trait(self, trait: str) -> str:
-        return next((name for name, each in self.implementations.items()
-                     if trait in each.traits and each.role != "twin"), "")
-
-    @property
-    def default(self) -> str:
-        """The strategy that a build uses unless it is told otherwise."""
-        return self._with_trait("default")
-
-    @property
-    def baseline(self) -> str:
-        """The strategy that searches all its timers for the nearest."""
-        return self._with_trait("baseline")
-
-    @property
-    def reference(self) -> str:
-        """The peer that scores are taken against."""
-        return self._with_trait("reference")
+def implementations(catalogue: Json) -> dict[str, Json]:
+    return {entry["name"]: {
+        "implementation_place": place, "role": entry["role"], "author": entry.get("author", ""),
+        "tick_ns": entry.get("tick_ns", 0), "ordered": entry.get("ordered", False),
+        "traits": " ".join(entry.get("traits", [])), "twin_of": entry.get("twin_of", ""),
+        "about": entry.get("description", "")}
+        for place, entry in enumerate(catalogue["implementations"])}

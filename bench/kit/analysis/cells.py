@@ -1,165 +1,173 @@
-"""Builds the cells, sentences and tables of times and ratios that many sections share."""
+"""Works out one cell of a table: a measure, over some tasks, alone or against a baseline."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+import math
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-from . import plots, scores
-from ..case import Case, Task
-from .document import Cell, Plot, Row, Table, columns
-from .estimates import Estimate
-from .results import NEAR_ZERO, Run
-from .scores import Score, Suite
-from .wording import listed, number
+from . import estimates, measures, wording
+from .estimates import MATTERS, Estimate, Noise, Samples
+from .measures import Mean, Median
 
-Label = Callable[[Task], Cell | str]  # Gives the first cell of a task's row.
-Words = tuple[str, str]  # For better and for worse.
-SPEED, AMOUNT = ("faster", "slower"), ("less", "more")
-
-
-def _reason(run: Run, *cases: Case) -> str:
-    return next((run.reasons.get(case) or NEAR_ZERO for case in cases if case in run.reasons
-                 or run.samples(case, "overhead_ns") and not run.samples(case)), "not run")
+Sample = Any  # A row of a run's table, as a named tuple.
+Task = tuple[str, int]
+_ONE = Estimate(1, 1, 1, 1)
+# Counts have no noise, and the bare pass of a whole one ran in the same process.
+_NO_FLOOR = Noise(1, 1, 0)
 
 
-def absent(run: Run, *cases: Case) -> Cell:
-    """A cell for a missing result. It shows the first word of the saved reason, as in "failed"."""
-    return Cell(_reason(run, *cases).partition(":")[0], is_figure=False)
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    estimate: Estimate | None = None  # For a ratio, it is the implementation's over the baseline's.
+    interval: str = ""
+    verdict: str = ""
+    remarks: tuple[str, ...] = ()  # What the figure must be marked with.
+    is_partial: bool = False  # It lacks some of the tasks.
+
+    @property
+    def value(self) -> float:
+        return self.estimate.value if self.estimate else math.nan
+
+    @property
+    def in_words(self) -> str:
+        return self.text.replace("×", " times")
+
+    @property
+    def matters(self) -> bool:
+        """The one rule for every sentence."""
+        return self.verdict in ("faster", "slower") and max(self.value, 1 / self.value) >= MATTERS
 
 
-def lacks(run: Run, suite: Suite, names: list[str]) -> str:
-    """A sentence that names the tasks on which one of these has no time, if there are any."""
-    lacking = [task for task in suite.tasks
-               if not all(run.samples(task.under(name)) for name in names)]
-    if not lacking:
-        return ""
-    case = next(case for case in map(lacking[0].under, names) if not run.samples(case))
-    labels = [suite.label(task) for task in lacking[:3]]
-    return (f"This lacks {listed(labels + [f'{len(lacking) - 3} more'] * (len(lacking) > 3))} "
-            f"({case.implementation}, {_reason(run, case)}).")
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    implementation: str = ""  # Empty if the rows name it.
+    measure: str = "ns"
+    baseline: str = ""  # With one, the cells are ratios. Its own cell shows its figure.
+    where: str = ""  # A query that narrows the samples of each row.
+    words: Callable[[Estimate], tuple[Estimate, str]] = wording.faster
+    is_worst: bool = False  # The ratio on the worst task, in place of the mean.
 
 
-def _lead(run: Run, lead: Estimate, words: Words, *remarks: str) -> Cell:
-    """Such as "12 times slower". `lead` is the other's time over one's own."""
-    verdict, is_behind = run.noise.verdict(lead), lead.value < 1
-    cell = Cell.of(lead.inverse if is_behind else lead, verdict * (verdict not in SPEED), *remarks)
-    return replace(cell, text=f"{cell.text} times {words[is_behind]}")
+def _usable(samples: Sequence[Sample], measure: str) -> list[Sample]:
+    counter, least = measures.NEEDS.get(measure, ("n", 0))
+    needs_the_clock = measures.needs_the_clock(measure)
+    return [each for each in samples if (each.counts if needs_the_clock else not each.is_given_up)
+            and not math.isnan(getattr(each, measure)) and getattr(each, counter) >= least]
 
 
-def ratio(run: Run, case: Case, other: str, words: Words = SPEED) -> Cell:
-    """The case against the same work under `other`."""
-    estimate, both = run.ratio(case, other), (case, case.under(other))
-    return (_lead(run, estimate.inverse, words, *run.remarks(*both)) if estimate else
-            absent(run, *both))
+def _by_task(samples: Sequence[Sample], measure: str) -> dict[Task, Samples]:
+    found: dict[Task, Samples] = {}
+    for each in samples:
+        found.setdefault((each.workload, each.n), {})[each.repetition] = getattr(each, measure)
+    if isinstance(measures.ALL[measure], Median):
+        return {task: {0: statistics.median(own.values())} for task, own in found.items()}
+    return found
 
 
-def score(run: Run, found: Score | None, words: Words = SPEED) -> Cell:
-    return _lead(run, found.mean, words, *found.remarks) if found else Cell("no result")
+def _is_overhead(samples: Sequence[Sample], measure: str) -> bool:
+    """Then a sample may be zero or less, and means are arithmetic."""
+    return samples[0].kind == "overhead" and measure in ("ns", "overhead_median_ns")
 
 
-def worst(run: Run, found: Score, words: Words = SPEED) -> Cell:
-    """The lowest of the ratios that make up a score."""
-    return _lead(run, found.ratios[found.worst], words)
+def _for_logarithms(samples: Sequence[Sample], measure: str) -> dict[Task, Samples]:
+    found = _by_task(samples, measure)
+    if _is_overhead(samples, measure):
+        found = {task: estimates.as_times(own) for task, own in found.items()}
+    return {task: own for task, own in found.items() if own and min(own.values()) > 0}
 
 
-def compared(run: Run, found: Score, other: str, better: str = "{} times faster than",
-             worse: str = "{} times slower than", same: str = "level with",
-             ending: str = ".") -> str:
-    """Such as "1.9 times faster than libev." Without `other`, the last word goes too."""
-    value, verdict = found.mean.value, run.noise.verdict(found.mean)
-    text = same if verdict == "tie" else (better if value > 1 else worse).format(
-        number(max(value, 1 / value), 2 if abs(value - 1) > 0.15 else 3))
-    remarks = [*["not clear from this run"] * (verdict == "inconclusive"),
-               *(found.remarks if ending else ())]
-    return ((f"{text} {other}" if other else text.rpartition(" ")[0])
-            + (f" ({'; '.join(remarks)})" if remarks else "") + ending)
+def _alone(samples: Sequence[Sample], name: str) -> Cell:
+    measure, tasks = measures.ALL[name], _by_task(samples, name)
+    if isinstance(measure, Median):
+        medians = [tasks[task][0] for task in sorted(tasks, key=lambda task: task[1])]
+        value = measure.over_tasks(medians)
+        return Cell(measure.text(value), Estimate(value, math.nan, math.nan, 1))
+    found = estimates.mean_ratio([(own, dict.fromkeys(own, 1.0))
+                                  for own in _for_logarithms(samples, name).values()])
+    if _is_overhead(samples, name) and len(tasks) == 1:
+        found = estimates.mean([getattr(each, name) for each in samples])
+    if not found:
+        return Cell("near zero")
+    found = found.scaled(measure.factor)
+    return Cell(wording.figure(found), found, wording.interval(found))
 
 
-def score_table(run: Run, suite: Suite, name: str, against: str, words: Words = SPEED,
-                detail: bool = True) -> Table:
-    polled, noun = scores.with_real_poll(run, suite), suite.noun
-    rows: list[Row] = []
-    numbers = []
-    for each in run.implementations(suite.workloads):
-        if each != against and (found := scores.score(run, suite, each, against)):
-            real = scores.score(run, polled, each, against)
-            lowest: Row = [worst(run, found, words), suite.label(found.worst)]
-            rows.append([each, score(run, found, words), *(lowest if suite.tasks[1:] else ["", ""]),
-                         score(run, real) if real else ""])
-            numbers.append({
-                "implementation": each, **columns("score", found.mean),
-                f"{noun}s": len(found.ratios), **columns("worst", found.ratios[found.worst]),
-                f"worst_{noun}": found.worst.workload, "worst_n": found.worst.n,
-                **columns("real_poll", real.mean if real else None)})
-    subject = "The score" if words == SPEED else "Mean overhead"
-    return Table(name, f"{subject} on {suite.title}, against {against}",
-                 ["implementation", "score", "worst", f"worst {noun}", "with the real poll"], rows,
-                 numbers, main_column=1, detail=detail)
+def _ratio(own: Sequence[Sample], others: Sequence[Sample], column: Column, noise: Noise) -> Cell:
+    first, second = (_for_logarithms(samples, column.measure) for samples in (own, others))
+    pairs = {task: (first[task], second[task]) for task in first if task in second}
+    if not pairs:
+        return Cell("near zero")
+    ratios = {task: estimates.ratio(*pair) for task, pair in pairs.items()}
+    about = {(each.workload, each.n): each for each in own}
+    worst = max(ratios, key=lambda task: ratios[task].value)
+    found = ratios[worst] if column.is_worst or len(pairs) == 1 else estimates.mean_ratio(
+        list(pairs.values()), [about[task].weight for task in pairs])
+    assert found
+    if column.measure == "whole_pass" or not measures.needs_the_clock(column.measure):
+        noise = _NO_FLOOR
+    shown, words = column.words(found)
+    is_mean = isinstance(measures.ALL[column.measure], Mean)
+    if column.is_worst:
+        words += f" on {about[worst].label}"
+    text = wording.number(shown.value, 2) if column.measure == "whole_pass" else (
+        wording.figure(shown) if is_mean else wording.number(shown.value))
+    # A probe's medians have neither an interval nor a floor to judge them by.
+    verdict = noise.verdict(found) if is_mean or noise is _NO_FLOOR else ""
+    return Cell(text + words, found, wording.interval(shown), verdict)
 
 
-def score_grid(name: str, title: str, heading: str,
-               rows: dict[str, dict[str, tuple[Run, Suite, str, str]]],
-               across: str = "implementation") -> Table:
-    """`rows` gives, by row and column, the arguments of a score. `heading` says what the rows are,
-    and `across` what the columns are. Empty rows are left out."""
-    found = {label: {column: (each[0], result, AMOUNT if each[1].is_overhead else SPEED)
-                     for column, each in row.items() if (result := scores.score(*each))}
-             for label, row in rows.items()}
-    header = [column for column in dict.fromkeys(key for row in rows.values() for key in row)
-              if any(column in row for row in found.values())]
-
-    return Table(name, title, [heading, *header], [
-        [label, *(score(*row[column]) if column in row else Cell("no result") for column in header)]
-        for label, row in found.items() if row], [
-        {heading: label, "implementation": rows[label][column][2], across: column,
-         "baseline": rows[label][column][3], **columns("score", result.mean),
-         "cases": len(result.ratios)}
-        for label, row in found.items() for column, (_, result, _) in row.items()])
+def _remarks(cell: Cell, used: Sequence[Sample], measure: str) -> list[str]:
+    if not cell.estimate or isinstance(measures.ALL[measure], Median):
+        return []
+    cases: dict[tuple[object, ...], list[float]] = {}
+    for each in used if _is_overhead(used, measure) else ():
+        cases.setdefault((each.workload, each.n, each.implementation), []).append(each.ns)
+    return [*["one run"] * (cell.estimate.count == 1),
+            *["overhead near zero"] * any(estimates.mean(own).low <= 0 for own in cases.values()),
+            *sorted({remark for each in used for remark in each.remarks.split("; ") if remark})]
 
 
-def score_plot(run: Run, suite: Suite, name: str, names: list[str], against: str) -> Plot:
-    rows = {suite.label(task): {each: found for each in names
-                                if (found := run.ratio(task.under(against), each))}
-            for task in suite.tasks}
-    return Plot(name, f"Against {against} on {suite.title}", partial(
-        plots.dots, run.catalogue, rows, f"{against}'s cost over each one's", False), detail=True)
+def _absent(samples: Sequence[Sample], measure: str) -> Cell:
+    """It shows the first word of the reason, as in "skipped"."""
+    if any(each.counts for each in samples):
+        is_too_few = measure in measures.NEEDS and any(getattr(each, measure) > 0
+                                                       for each in samples)
+        return Cell("too few samples" * is_too_few)
+    return Cell(next((each.left_out.partition(":")[0] for each in samples), ""))
 
 
-def times(run: Run, name: str, title: str, heading: str, label: Label, tasks: list[Task],
-          names: list[str], detail: bool = False) -> Table:
-    """A row for each task, and a column for each implementation."""
-    rows, numbers = [], []
-    for task in tasks:
-        ranking = run.ranking(task, names)
-        fastest = ranking[0] if ranking else ""
-        row = [label(task)]
-        for case in map(task.under, names):
-            time = run.time(case)
-            may_be_fastest = bool(time) and not any(run.is_slower(case, each) for each in ranking)
-            row.append(Cell.of(time, *run.remarks(case), is_bold=may_be_fastest) if time
-                       else absent(run, case))
-            numbers.append({
-                **case._asdict(), "repetitions": len(run.samples(case)), **columns("ns", time),
-                **columns("to_best", run.ratio(case, fastest)),
-                **{key: value for other in (run.catalogue.baseline, run.catalogue.reference)
-                   for key, value in columns(f"to_{other}", run.ratio(case, other)).items()},
-                "best_or_tied": may_be_fastest, "reason": run.reasons.get(case, ""),
-                "disturbed": run.disturbed[case], "remarks": "; ".join(run.remarks(case))})
-        rows.append(row)
-    return Table(name, title, [heading, *names], rows, numbers, detail=detail)
+def make(samples: Sequence[Sample], column: Column, noise: Noise) -> Cell:
+    """`samples` are those of a row, under every implementation. All were measured in one way."""
+    own = [each for each in samples if column.implementation in ("", each.implementation)]
+    others = [each for each in samples if each.implementation == column.baseline]
+    used, used_others = _usable(own, column.measure), _usable(others, column.measure)
+    if any(each.left_out.startswith("failed") for each in own):
+        return Cell("failed")  # A mean of its other tasks would rank what is wrong.
+    if not used or column.baseline and not used_others:
+        return Cell("no baseline") if used else _absent(own, column.measure)
 
-
-def ratios(run: Run, name: str, subject: str, heading: str, label: Label, tasks: list[Task],
-           names: list[str], yardstick: str = "", words: Words = SPEED) -> Table:
-    """As `times`, but each is set against one implementation."""
-    yardstick = yardstick or run.yardstick(names)
-    others = [each for each in names if each != yardstick]
-    found = {case: run.ratio(case, yardstick) for task in tasks for case in map(task.under, others)}
-    verdicts = {case: run.noise.verdict(each) if each else "" for case, each in found.items()}
-    return Table(
-        name, f"{subject}, against {yardstick}", [heading, *others],
-        [[label(task), *(ratio(run, task.under(each), yardstick, words) for each in others)]
-         for task in tasks if others],
-        [{**case._asdict(), "baseline": yardstick, **columns("ratio", found[case]),
-          "tie": verdict == "tie", "verdict": verdict} for case, verdict in verdicts.items()],
-        detail=yardstick != run.baseline)
+    measure = measures.ALL[column.measure]
+    tasks = set(_by_task(used, column.measure))
+    if column.baseline and column.baseline != column.implementation:
+        cell = _ratio(used, used_others, column, noise)
+        tasks &= _for_logarithms(used_others, column.measure).keys()
+        tasks &= _for_logarithms(used, column.measure).keys()
+        used = [each for each in used + used_others if (each.workload, each.n) in tasks]
+    elif column.is_worst:
+        return Cell()
+    else:
+        cell = _alone(used, column.measure)
+    remarks = [*[cell.verdict] * (cell.verdict in ("tie", "inconclusive")),
+               *_remarks(cell, used, column.measure)]
+    wanted = {(each.workload, each.n) for each in samples
+              if each.is_given_up or not math.isnan(getattr(each, column.measure))}
+    if cell.estimate and len(tasks) < len(wanted):
+        cell = replace(cell, is_partial=True)
+        remarks.append(f"on {len(tasks)} of {len(wanted)}")
+    if column.baseline and column.baseline == column.implementation:
+        unit = measure.unit if isinstance(measure, Mean) else ""
+        cell = replace(cell, text=f"{cell.text} {unit}".strip(), estimate=_ONE)
+    return replace(cell, remarks=tuple(remarks))

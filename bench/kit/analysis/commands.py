@@ -2,20 +2,34 @@
 
 from pathlib import Path
 
-from .. import say
-from . import combine, compare as comparison, console, machines, publish, report as reporting
-from . import results, samples
-from .. import store
+from .. import Refusal, say, store
+from . import advice, combine, compare as comparison, details, method, publish, question, ranking
+from . import runs
 from .document import Document
+from .runs import Run
 
 
-def _deliver(document: Document, folder: Path | None, samples_csv: str = "") -> None:
+def document(run: Run) -> Document:
+    if not run:
+        raise Refusal(f"{run.sources[0].path} holds no case to report")
+    merged = f" ({len(run.sources)} runs)" * (len(run.sources) > 1)
+    title = f"aetimers benchmark{merged} {run.selection}".strip()
+    own, warnings = details.of_selection(run), method.warnings(run)
+    sections = [ranking.section(run), details.section(run, [figure for _, figure in own])]
+    if len(run.noise) == 1:  # Several machines stand side by side, and have no one answer.
+        sections = [question.section(run), *sections, advice.section(run)]
+    sections = list(filter(None, sections))
+    files = [method.without_result(run), *(table for tables, _ in own for table in tables)]
+    return Document(title, warnings, [*sections, method.section(run, sections)],
+                    list(filter(None, files)))
+
+
+def _deliver(found: Document, folder: Path | None, run: Run | None = None) -> None:
     # Write the files before printing, in case our output goes to a reader that quits, such as head.
     if folder:
         say("Writing the report.")
-        publish.files(document, folder, samples_csv)
-    console.show(console.summary(document, folder / store.PAGE) if folder else
-                 console.everything(document))
+        publish.files(found, folder, run)
+    publish.console(found, folder)
 
 
 def report(saved: list[Path], out: Path | None, overwrite: bool, workloads: list[str] | None,
@@ -24,20 +38,13 @@ def report(saved: list[Path], out: Path | None, overwrite: bool, workloads: list
     """Writes the report of the saved runs, and returns whether any of their cases failed."""
     if out and out not in saved:
         store.check_free(out, overwrite)
-    runs = combine.select(combine.by_machine([results.load(path) for path in saved]),
-                          workloads, implementations, sizes, baseline)
-    run, home = runs[0], runs[0].sources[0].path.parent
-    if not out and (len(saved) > 1 or run.selection):
-        # A merged or narrowed report goes in a subfolder, so as not to replace the run's own.
-        out = home / ("combined" if len(saved) > 1 else "selection")
-    if len(runs) > 1:
-        store.clear(out or home, (store.SAMPLES,))
-        _deliver(machines.document(runs), out)
-    else:
-        _deliver(reporting.document(run), out or home,
-                 samples.as_csv(run.catalogue, samples.judged(run.catalogue, run.rows)))
-    return any(run.failures() for run in runs)
+    run = combine.select(combine.by_machine(list(map(runs.load, saved))), workloads or (),
+                         implementations or (), sizes or (), baseline or "")
+    # A merged or narrowed report goes in a subfolder, so as not to replace the run's own.
+    subfolder = "combined" if len(saved) > 1 else "selection" if run.selection else ""
+    _deliver(document(run), out or run.sources[0].path.parent / subfolder, run)
+    return bool(run.samples.left_out.str.startswith("failed").any())
 
 
 def compare(old: Path, new: Path, out: Path | None) -> None:
-    _deliver(comparison.document(results.load(old), results.load(new)), out)
+    _deliver(comparison.document(runs.load(old), runs.load(new)), out)

@@ -17,10 +17,10 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
-from .samples import ENOUGH
-
 CONFIDENCE = 0.95
 TIE = 1.10  # A ratio is a tie only if its whole interval is within this factor of 1.
+MATTERS = 1.25  # A clear difference matters from this factor on.
+ENOUGH = 3  # With two samples, an interval reaches thirteen standard errors either way.
 Samples = dict[int, float]  # The keys are repetitions.
 Verdict = Literal["faster", "slower", "tie", "inconclusive"]
 
@@ -70,14 +70,9 @@ def geometric_mean(values: Iterable[float]) -> Estimate | None:
     return _from_logarithm(found.value, found.high - found.value, found.count)
 
 
-def shared(groups: Iterable[Samples]) -> list[int]:
-    """The repetitions that all of them have."""
-    return sorted(set.intersection(*(set(samples) for samples in groups)))
-
-
 def _paired_ratios(first: Samples, second: Samples) -> Samples:
     """Empty if pairing would leave too few of the samples."""
-    both = shared([first, second])
+    both = sorted(first.keys() & second.keys())
     is_enough = len(both) >= min(ENOUGH, len(first), len(second))
     return {index: first[index] / second[index] for index in both if is_enough}
 
@@ -94,12 +89,10 @@ def as_times(differences: Samples) -> Samples:
     return {index: centre * math.exp(value / centre - 1) for index, value in differences.items()}
 
 
-def ratio(first: Samples, second: Samples) -> Estimate | None:
+def ratio(first: Samples, second: Samples) -> Estimate:
     """The first time over the second. It is taken within each repetition that has both, which
     cancels what that process and seed did to both. If too few have both, as with samples from
     different runs, the two means are compared instead."""
-    if not first or not second:
-        return None
     return geometric_mean(_paired_ratios(first, second).values()) or unpaired_ratio(first, second)
 
 
@@ -155,7 +148,6 @@ class Noise:
     of_means: float
     of_single_runs: float
     cases: int
-    false_alarms: int = 0  # The cases in which the interval against the twin excludes 1.
 
     def verdict(self, ratio: Estimate) -> Verdict:
         """For the ratio of A's time to B's: whether A is faster or slower, or neither is shown."""
@@ -169,12 +161,12 @@ class Noise:
         return "tie" if 1 / TIE <= ratio.low and ratio.high <= TIE else "inconclusive"
 
 
-def noise(twins: Sequence[tuple[Samples, Samples]]) -> Noise:
+def noise(cases: Sequence[list[float]]) -> Noise:
+    """`cases` holds the twin's time over the original's, for each case and repetition."""
     def floor(ratios: list[float]) -> float:
         factors = [max(each, 1 / each) for each in ratios]
         return float(np.quantile(factors, CONFIDENCE, method="higher")) if factors else math.nan
 
-    cases = [list(ratios.values()) for pair in twins if (ratios := _paired_ratios(*pair))]
     means = [each for case in cases if (each := geometric_mean(case)) and each.count > 1]
     singles = [each for case in cases for each in case]
     of_single_runs = floor(singles)
@@ -183,5 +175,4 @@ def noise(twins: Sequence[tuple[Samples, Samples]]) -> Noise:
         # this floor is at least Student's prediction interval for one more pair.
         spread = math.hypot(*map(math.log, singles)) / math.sqrt(len(singles))
         of_single_runs = max(of_single_runs, math.exp(_student(len(singles)) * spread))
-    return Noise(floor([each.value for each in means]), of_single_runs, len(cases),
-                 sum(each.low > 1 or each.high < 1 for each in means))
+    return Noise(floor([each.value for each in means]), of_single_runs, len(cases))

@@ -25,13 +25,11 @@ _SYNTHETIC = ("nearest", "churn", "churn-nopass", "reset", "touch", "touch-class
               *_PROBES)
 _GROUPS = {"all": _SYNTHETIC, "core": ("nearest", *_BATCH), "hold": _HOLD, "purgatory": _PURGATORY,
            "pattern": _PATTERN, "tail": _TAIL, "stall": _STALL}
-_TRAITS = {"recorded": ("replay",), "polled": ("replay",), "probe": _PROBES,
-           "real-clock": ("cron", "sockets", *_LATENESS), "control": ("nearest", "cron", "sockets"),
-           "search": ("nearest",), "still": ("nearest", "churn-nopass"), "core": _GROUPS["core"],
-           "batch-score": _BATCH}
+_TRAITS = {"recorded": ("replay",), "probe": _PROBES,
+           "search": ("nearest",), "still": ("nearest", "churn-nopass"), "batch-score": _BATCH}
 # A key of the shape, and the name that it had in Google Benchmark's context after "trace_".
-_SHAPE = {"rows": "rows", "duration_ns": "duration_ns", "passes": "phases", "searches": "searches",
-          "fired": "fired", "peak_timers": "peak_timers", "mean_timers": "mean_timers"}
+_SHAPE = {"rows": "rows", "duration_ns": "duration_ns", "passes": "phases",
+          "mean_timers": "mean_timers"}
 
 
 def _implementations(context: Json, manifest: Json) -> list[Json]:
@@ -52,8 +50,6 @@ def _workload(name: str, context: Json, manifest: Json) -> Json:
                 "unit": {"replay": "row", "nearest": "pass"}.get(name, "operation"),
                 "groups": [group for group, names in _GROUPS.items() if name in names],
                 "traits": [trait for trait, names in _TRAITS.items() if name in names]}
-    if name in _BATCH:
-        workload["score_sizes"] = [1_000, 100_000, 1_000_000]
     if name == "replay" and "trace_rows" in context:
         workload["shape"] = {key: context.get(f"trace_{key}", "") for key in ("file", "notice")} | {
             key: float(context[f"trace_{old}"]) for key, old in _SHAPE.items()

@@ -1,105 +1,125 @@
-"""The report's opening: from how many timers the O(N) search costs more, and how much more."""
+"""The report's opening: from how many timers the search matters, and whether the sorted list or
+the skip list is the better cure."""
 
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import replace
 
-from . import cells, growth, plots, scores
-from ..case import Case
-from .document import Plot, Row, Section, Table, columns
-from .results import Run
-from .scores import Suite
-from .wording import counted, listed, number
+import pandas as pd
 
-QUESTION = "From how many timers does the O(N) search cost more, and by how much on real traffic?"
+from . import plots, tables
+from .cells import Cell
+from .document import HOW, IS_TRACE, Section, main_measure, traffic
+from .estimates import MATTERS
+from .plots import Figure, Panel
+from .runs import Run
+from .tables import Row
+from .wording import counted, number
 
-
-def search_workload(run: Run) -> str:
-    """Of the workloads that time the search, the one with most sizes. Among equals, one whose
-    clock moves is preferred, since a still clock flatters a strategy that caches its answer."""
-    return max(run.workloads("search"), default="",
-               key=lambda name: (len(run.sizes(name)), not run.has(name, "still")))
-
-
-def _rival(run: Run, workloads: list[str]) -> str:
-    """The strategy that stands for the O(1) designs: the default, or else the fastest."""
-    others = [name for name in run.strategies(workloads) if name != run.catalogue.baseline]
-    if run.catalogue.default in others:
-        return run.catalogue.default
-    tasks = sorted(run.tasks(workloads), key=lambda task: -task.n)
-    return next((name for task in tasks for name in run.ranking(task, others)), "")
-
-
-def _from_how_many(run: Run, workload: str) -> str:
-    baseline, rival = run.catalogue.baseline, _rival(run, [workload])
-    behind, ahead = growth.crossover(run, workload, rival)
-    ratios = {n: ratio for n in run.sizes(workload)
-              if n and (ratio := run.ratio(Case(workload, baseline, n), rival))}
-    if not ahead:
-        return (f"With {counted(behind, 'timer')}, the most that were measured, {baseline} is not "
-                f"clearly slower than {rival}." if behind else "")
-    below = ("No fewer were measured." if not behind else
-             f"With {behind:,}, this run could not tell."
-             if run.noise.verdict(ratios[behind]) == "inconclusive" else
-             f"With {behind:,} it is not.")
-    return (f"The {baseline} is slower from {counted(ahead, 'timer')} on. {below} With "
-            f"{max(ratios):,}, a pass takes {number(ratios[max(ratios)].value, 2)} times as long "
-            f"as under {rival}.")
+QUESTION = "When does the search for the nearest timer matter, and what should replace it?"
+_DESIGNS = {"list": "the unsorted list", "sorted": "the sorted list", "skiplist": "the skip list"}
+_SEARCH = "no timer work"
+_BACKGROUND = (
+    "In each pass, or turn of its event loop, a program must find its nearest timer. Redis's ae "
+    "searches an unsorted list for it. A sorted list and a skip list have it at hand, and pay when "
+    "a timer is armed. The sorted list then walks past every timer that is due later, so it suits "
+    "few timers, or timers that all have one delay. A trace is the recorded timer traffic of a "
+    f"real program. A difference matters if it is clear, and at least {MATTERS} times.")
+# By whether the skip list is ever the faster of the two, and whether the sorted list is.
+_CHOICES = {(True, False): "Take the skip list rather than the sorted list.",
+            (False, True): "Take the sorted list rather than the skip list.",
+            (True, True): "Sorted list or skip list: it depends on the traffic.",
+            (False, False): "Sorted list or skip list: no difference that matters was seen."}
 
 
-def _by_how_much(run: Run, suite: Suite) -> str:
-    baseline = run.catalogue.baseline
-    found = {name: score for name in run.implementations(suite.workloads, ("strategy",))
-             if name != baseline and (score := scores.score(run, suite, name, baseline))}
-    if not found:
-        return ""
-    text = [f"On {suite.title}, with {scores.poll_of(run, suite)}, " + listed([
-        f"{name} is {cells.compared(run, score, baseline if place == 0 else '', ending='')}"
-        for place, (name, score) in enumerate(found.items())]) + "."]
-    return " ".join([*text, cells.lacks(run, suite, [baseline, *found])]).strip()
+def _is_slower(cell: Cell) -> bool:
+    return cell.matters and cell.value > 1
 
 
-def _table(run: Run, workload: str, suites: list[Suite]) -> Table:
-    baseline = run.catalogue.baseline
-    workloads = [workload, *(each for suite in suites for each in suite.workloads)]
-    names = [name for name in run.implementations(workloads, ("strategy",)) if name != baseline]
-    lines = {f"a pass among {task.n:,}": Suite("", "", "case", [task], 1, {})
-             for task in run.tasks([workload]) if task.n} | {
-        f"{suite.title}, {scores.poll_of(run, suite)}".replace("the ", ""): suite
-        for suite in suites}
-    found = {label: [scores.score(run, suite, name, baseline) for name in names]
-             for label, suite in lines.items()}
-    rows: list[Row] = [[label, *(cells.score(run, score) for score in row)]
-                       for label, row in found.items() if any(row)]
-    return Table("question", f"Each strategy against {baseline}", ["work", *names], rows, [
-        {"work": label, "strategy": name, **columns("speedup", score.mean)}
-        for label, row in found.items() for name, score in zip(names, row) if score])
+def _from_how_many(rows: list[Row], rival: str) -> str:
+    by_size = {row.keys["n"]: row.cells["list"] for row in rows if row.cells["list"].estimate}
+    # A larger size at which it is twice as slow, but noisily, does not undo a smaller one.
+    start = next((n for n in by_size if _is_slower(by_size[n]) and all(
+        _is_slower(cell) or cell.value > 2 for size, cell in by_size.items() if size > n)), 0)
+    if not start:
+        return f"The search was not seen to matter, with up to {max(by_size, default=0):,} timers."
+    text = [f"The search matters from {counted(start, 'timer')}. With that many, a pass is "
+            f"{by_size[start].in_words} under the unsorted list than under {rival}."]
+    if larger := [n for n in by_size if n > start]:
+        n = min(larger, key=lambda n: abs(n - 100 * start))
+        text.append(f"With {n:,} it is {by_size[n].in_words}.")
+    fewer = max((n for n in by_size if n < start), default=0)
+    return " ".join([*text, f"With {fewer:,}, no difference that matters was seen." if fewer else
+                     "No fewer were measured."])
 
 
-def _plot(run: Run, suite: Suite) -> Plot:
-    names = run.strategies(suite.workloads)
-    rows = {f"{suite.label(task)} ({task.n:,})": {
-        name: time for name in names if (time := run.pass_time(task.under(name)))}
-        for task in sorted(suite.tasks, key=lambda task: task.n)}
-    return Plot("question", f"The time of a pass on {suite.title}, with "
-                f"{scores.poll_of(run, suite)}. Brackets hold each trace's most live timers",
-                partial(plots.dots, run.catalogue, rows, "time for each pass", True))
+def _extent(rows: list[Row], name: str, total: str) -> str:
+    """Such as "on 6 of 17 traces, by up to 11 times (nginx-10000)"."""
+    factors = {row.keys["work"]: max(row.cells[name].value, 1 / row.cells[name].value)
+               for row in rows}
+    most = max(factors, key=factors.__getitem__)
+    return (f"on {len(rows)} of {total}, by {'up to ' * (len(rows) > 1)}"
+            f"{number(factors[most], 2)} times ({most})")
+
+
+def _which_design(rows: list[Row], total: str) -> str:
+    behind = [row for row in rows if _is_slower(row.cells["sorted"])]
+    ahead = [row for row in rows if row.cells["sorted"].matters and row not in behind]
+    unfinished = [row for row in rows if row.cells["sorted"].text == "skipped"]
+    text = [_CHOICES[bool(behind or unfinished), bool(ahead)]]
+    if behind:
+        text.append(f"The skip list is faster {_extent(behind, 'sorted', total)}.")
+    if len(behind) > 1 and all(row.keys.get("delays") for row in behind):
+        text.append(f"Each of those has at least {min(row.keys['n'] for row in behind):,} timers "
+                    f"and {min(row.keys['delays'] for row in behind):,} different delays.")
+    if ahead:
+        text.append(f"The sorted list is faster {_extent(ahead, 'sorted', total)}.")
+    if unfinished:
+        text.append(f"The sorted list was too slow to finish {len(unfinished)} of {total}.")
+    if text[1:] and (rest := len(rows) - len(behind + ahead + unfinished)):
+        text.append(f"On the other {rest}, neither was seen to lead by enough to matter.")
+    return " ".join(text)
+
+
+def _answers(rows: list[Row], rival: str, noun: str) -> Iterator[str]:
+    on_traffic = [row for row in rows if row.keys["work"] != _SEARCH]
+    total, rival_name = counted(len(on_traffic), noun), _DESIGNS.get(rival, rival)
+    if "list" in rows[0].cells and (on_search := [row for row in rows if row not in on_traffic]):
+        yield _from_how_many(on_search, rival_name)
+    if "sorted" in rows[0].cells and on_traffic and rival == "skiplist":
+        yield _which_design(on_traffic, total)
+    if slower := [row for row in on_traffic if _is_slower(row.cells.get("list", Cell()))]:
+        yield (f"Leaving the unsorted list pays. It is slower than {rival_name} "
+               f"{_extent(slower, 'list', total)}.")
 
 
 def section(run: Run) -> Section:
-    workload, stubbed = search_workload(run), scores.recorded(run)
-    suites = [each for suite in stubbed for each in (scores.with_real_poll(run, suite), suite)
-              if each.tasks]
-    on_search = _from_how_many(run, workload)
-    on_traffic = next(filter(None, (_by_how_much(run, suite) for suite in suites)), "")
-    if not on_search and not on_traffic:
+    present = run.names("strategy")
+    rival = next((name for name in ("skiplist", run.with_trait("default"), *present[::-1])
+                  if name in present and name != "list"), "")
+    names = [name for name in _DESIGNS if name in present and name != rival]
+    run = run.where(run.samples.implementation.isin([*names, rival]))
+    search = run.where("is_search and n > 0").with_columns(work=_SEARCH)
+    real = traffic(run).with_columns(work=lambda table: table.label).sorted_by("n")
+    run = replace(run, samples=pd.concat([search.samples, real.samples], ignore_index=True))
+    if not (names and rival and run):
         return Section(QUESTION)
-    figures = [_plot(run, suite) for suite in suites[:1]]
-    if workload:
-        figures.append(Plot("question-search" if figures else "question",
-                            f"The time of a pass among waiting timers ({workload})",
-                            partial(plots.against_size, run, workload, "ns", "time for each pass")))
-    return Section(QUESTION, [on_search, on_traffic], [_table(run, workload, suites)], figures, [
-        f"Before it sleeps, a loop needs its nearest deadline. {run.catalogue.baseline} searches "
-        "all N timers for it. The other strategies find it in O(1), and pay for that when a timer "
-        "is armed, moved or cancelled.",
-        "" if on_search else "This run has no times of the search alone.",
-        "" if on_traffic else "This run has no times on recorded traffic."])
+    run = run.with_columns(delays=[int(count) if count > 0 else ""
+                                   for count in run.samples.distinct_delays])
+    is_counted, how = main_measure(run) == "instructions", HOW[run.samples.kind.iloc[-1]]
+    label = "instructions" if is_counted else "time of a pass"
+    noun = "trace" if real.where(IS_TRACE) else "case"
+    table = tables.make(run, "question", f"The {label}, against {rival}; {noun}s {how}",
+                        ["setting", "work", "n", "delays"],
+                        tables.across(names, main_measure(run), baseline=rival))
+    answers = [f"With {setting}: " * bool(setting) + text
+               for setting, rows in table.by("setting").items()
+               for text in _answers(rows, rival, noun)]
+
+    drawn = tables.across([*names, rival], "instructions" if is_counted else "pass_ns")
+    search = search.where(search.samples.workload.isin(search.samples.workload[:1]))
+    figure = Figure("question", "Further up, or to the right, is slower", [
+        Panel(plots.lines, tables.make(search, "", "With no timer work", ["n"], drawn), label),
+        Panel(plots.dots, tables.make(real, "", f"Each {noun} (its most timers), {how}",
+                                      ["work", "setting", "n"], drawn), label)])
+    return Section(QUESTION, answers, folded=[table], figures=[figure], notes=[
+        _BACKGROUND, "Here, faster and slower go by instructions." * is_counted])

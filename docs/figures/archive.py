@@ -6,10 +6,8 @@ import re
 from pathlib import Path, PurePath
 from typing import Any
 
-from .. import Refusal
-from . import results
-from .. import store
-from .results import Run
+from kit import Refusal, store
+from kit.analysis import runs
 
 _FOLDERS = re.compile(r"""(?<![\w./-])(?:~|\.\.?)?/(?:[^\s/'":]+/)*(?=[^\s/])""")
 
@@ -26,24 +24,25 @@ def _without_paths(value: Any, key: str = "") -> Any:
 
 def add(saved: Path, parent: Path, machine: str) -> Path:
     """Copies a run to a folder of the same name. It replaces only an earlier run of its machine."""
-    run = results.load(saved)
-    source, name = run.sources[0], run.sources[0].path.resolve().parent.name
+    source = runs.load(saved).sources[0].path
+    name = source.resolve().parent.name
     file = parent / name / store.PUBLISHED
-    if file.exists() and (other := results.load(file).sources[0].machine[0]) != machine:
+    if file.exists() and (other := runs.load(file).sources[0].host) != machine:
         raise Refusal(f"{file} is from {other}. Rename your run's folder to {name}.{machine}")
+    context, manifest, rows = store.read(source)
     # The command as it was typed names the user's files, and the one that repeats it does not.
-    manifest = source.manifest | {"command": source.manifest.get("repeat", "")}
-    content = {"context": source.context | {"host_name": machine, "ae_manifest": manifest},
-               "benchmarks": run.rows}
+    manifest["command"] = manifest.get("repeat", "")
+    content = {"context": context | {"host_name": machine, "ae_manifest": manifest},
+               "benchmarks": rows}
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(lzma.compress(json.dumps(_without_paths(content)).encode()))
+    with store.replacing(file) as draft:
+        draft.write_bytes(lzma.compress(json.dumps(_without_paths(content)).encode()))
     return file
 
 
-def load(parent: Path) -> dict[str, dict[str, Run]]:
-    """By name, and then by machine. NAME.LABEL is the run NAME again, on a further machine."""
-    found: dict[str, dict[str, Run]] = {}
+def load(parent: Path) -> dict[str, list[runs.Run]]:
+    """By name. NAME.LABEL is the run NAME again, on a further machine."""
+    found: dict[str, list[runs.Run]] = {}
     for file in sorted(parent.glob(f"*/{store.PUBLISHED}")):
-        run = results.load(file)
-        found.setdefault(file.parent.name.partition(".")[0], {})[run.sources[0].machine[0]] = run
+        found.setdefault(file.parent.name.partition(".")[0], []).append(runs.load(file))
     return found
