@@ -1,5 +1,5 @@
 project('aetimers', 'c',
-  version: '1.2.0',
+  version: '1.3.0',
   license: 'BSD-3-Clause',
   meson_version: '>=1.0.0',
   default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized'])

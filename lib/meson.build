@@ -1,13 +1,16 @@
 subdir('include')
-internal_include = include_directories('.', 'include', '../timers', '../backends')
+internal_include = include_directories('include', 'loop', 'trace', '../timers', '../timers/include',
+  '../backends')
 
 # All but the poller, so that tests can link it with each back end.
-core_sources = timer_sources + files('alarm.c', 'allocation.c', 'file_events.c', 'fork.c',
-  'loop.c', 'observer.c', 'pass.c', 'slab.c', 'time_events.c', 'timer_store.c', 'timer_walk.c',
-  'wait.c', 'waker.c')
-core_sources += files(get_option('environment') ? 'environment.c' : 'without/environment.c')
-core_sources += files(
-  get_option('trace') ? ['trace.c', 'trace_file.c', 'trace_start.c'] : 'without/trace.c')
+core_sources = timer_sources
+foreach name : ['alarm', 'allocation', 'file_events', 'fork', 'loop', 'observer', 'pass', 'slab',
+    'sleep', 'time_events', 'timer_store', 'timer_walk', 'wait', 'waker']
+  core_sources += files('loop' / name + '.c')
+endforeach
+core_sources += files(get_option('environment') ? 'loop/environment.c' : 'without/environment.c')
+core_sources += files(get_option('trace') ?
+  ['trace/trace.c', 'trace/trace_file.c', 'trace/trace_start.c'] : 'without/trace.c')
 
 # gcc 12 packs neighbouring counters into vector registers, which slows the timers by about 7%.
 # A pass calls the C library three times, and -fno-plt saves each call a jump.

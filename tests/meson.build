@@ -33,6 +33,7 @@ endif
 subdir('model')
 if check_dep.found()
   subdir('fuzz')
+  subdir('queue')
   subdir('strategies')
   if on_linux
     subdir('stress')

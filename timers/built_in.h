@@ -16,4 +16,8 @@
     X(wheel, aeTimerWheel)
 #endif
 
+/* Numbers them, only so that the last constant counts them. */
+#define AE_NUMBER_STRATEGY(name, symbol) AE_INDEX_OF_##name,
+enum { AE_BUILT_IN_STRATEGIES(AE_NUMBER_STRATEGY) AE_BUILT_IN_COUNT };
+
 #endif

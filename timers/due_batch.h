@@ -1,67 +1,31 @@
-/* Sorts due entries, for strategies that find them out of order. Call aeDueBatchStart, then
- * aeDueBatchAdd for each entry, then aeDueBatchFinish. It allocates nothing: a batch is sorted in
- * runs of a fixed length, and the runs are merged as chains. A batch is too large for a pass's
- * stack, so it belongs in the strategy's state. */
+/* Sorts due entries, for a strategy that finds them out of order. Call aeDueBatchStart, then
+ * aeDueBatchAdd for each entry, then aeDueBatchFinish. It allocates nothing. */
 #ifndef AETIMERS_DUE_BATCH_H
 #define AETIMERS_DUE_BATCH_H
 
-#include "strategy.h"
-
-enum {
-    AE_RUN_LENGTH = 512,
-    AE_RUN_RANKS = 32,
-    AE_SMALL_GROUP = 12 /* An insertion sort finishes groups of up to this many items. */
-};
-
-typedef struct aeSortItem {
-    uint64_t key;
-    aeTimerEntry *entry;
-} aeSortItem;
-
-typedef struct aeRun {
-    aeTimerEntry *first;
-    aeTimerEntry *last;
-} aeRun;
-
-/* Neighbouring items of a run. */
-typedef struct aeSortGroup {
-    uint16_t start;
-    uint16_t count;
-} aeSortGroup;
+#include "chain.h"
 
 typedef struct aeDueBatch {
-    size_t itemCount;
-    uint32_t ranks; /* Bit r is set while `runs[r]` holds 2^r sorted runs, merged. */
-    aeRun runs[AE_RUN_RANKS];
-    aeSortItem items[AE_RUN_LENGTH];
-
-    /* Room for the sorting of one run. */
-    aeSortItem unsorted[AE_RUN_LENGTH];
-    uint16_t binStarts[2 * AE_RUN_LENGTH];
-    aeSortGroup largeGroups[AE_RUN_LENGTH / AE_SMALL_GROUP];
+    aeTimerEntry *unsorted;
 } aeDueBatch;
 
 static inline void aeDueBatchStart(aeDueBatch *batch) {
-    batch->itemCount = 0;
-    batch->ranks = 0;
+    batch->unsorted = NULL;
 }
 
 static inline bool aeDueBatchIsEmpty(const aeDueBatch *batch) {
-    return batch->itemCount == 0 && batch->ranks == 0;
+    return !batch->unsorted;
 }
 
-void aeDueBatchCloseRun(aeDueBatch *batch);
-
-/* Adds an entry. The batch may overwrite its `link` from now on. */
+/* Adds an entry, and overwrites its `link`. */
 static inline void aeDueBatchAdd(aeDueBatch *batch, aeTimerEntry *entry) {
-    batch->items[batch->itemCount++] = (aeSortItem){(uint64_t)entry->deadline, entry};
-    if (batch->itemCount == AE_RUN_LENGTH) aeDueBatchCloseRun(batch);
+    entry->link.next = batch->unsorted;
+    batch->unsorted = entry;
 }
 
 /* The entries in order, as `collect` returns them. */
-aeTimerEntry *aeDueBatchFinish(aeDueBatch *batch);
-
-/* Sorts a chain through `link.next` with no batch, by merging. That is slower for many entries. */
-aeTimerEntry *aeSortDueChain(aeTimerEntry *chain);
+static inline aeTimerEntry *aeDueBatchFinish(aeDueBatch *batch) {
+    return batch->unsorted ? aeSortDueChain(batch->unsorted) : NULL;
+}
 
 #endif

@@ -1,15 +1,13 @@
 /* heap: a 4-ary heap in an array, with the deadlines inline.
  *
- * Invariant  No cell precedes its parent, and each entry knows its cell.
+ * Invariant  No cell is due before its parent, and each entry knows its cell. Equal deadlines are
+ *            in no order, so no comparison reads an entry: `collect` sorts those that come due.
  * Cost       nearest: O(1). insert, remove, move, and collect for each entry due: O(log N) at
  *            worst, and about O(1) for a random entry and deadline. reserve: O(1) amortised, and
  *            O(N) when the array is copied.
- * Bytes      32 for each entry, and 16 to 32 in the array; up to 64 before it shrinks.
- * Worst at   Firing among a million timers, or many equal deadlines: each removal sinks a cell
- *            through every level, and a tie has to fetch both entries' sequences. */
-#include "strategy.h"
-
-#include <string.h>
+ * Bytes      24 for each entry, and 16 to 32 in the array; up to 64 before it shrinks.
+ * Worst at   Firing among a million timers: each removal sinks a cell through every level. */
+#include "chain.h"
 
 /* The root is at index ROOT, not 0, so that each group of siblings fills one cache line of a
  * page-aligned array. */
@@ -37,7 +35,6 @@ static size_t firstChildOf(size_t index) {
 
 static bool precedes(Cell a, Cell b) {
     aeCountComparison();
-    if (__builtin_expect(a.deadline == b.deadline, 0)) return a.entry->sequence < b.entry->sequence;
     return a.deadline < b.deadline;
 }
 
@@ -48,9 +45,9 @@ static void init(void *self, const aeTimerHost *host, long long now) {
 
 static bool reserve(void *self, size_t count) {
     Heap *heap = self;
+    if (count > INT32_MAX || count > SIZE_MAX / 4 / sizeof(Cell)) return false;
     size_t needed = count ? ROOT + count : 0;
     if (needed <= heap->capacity && needed > heap->capacity / 4) return true;
-    if (needed > SIZE_MAX / 2 / sizeof(Cell)) return false;
 
     size_t capacity = needed ? MIN_CAPACITY : 0;
     while (capacity < needed)
@@ -59,7 +56,7 @@ static bool reserve(void *self, size_t count) {
     if (capacity) {
         cells = heap->host->allocate(heap->host->context, capacity * sizeof(Cell));
         if (!cells) return needed <= heap->capacity;
-        if (heap->cells) memcpy(cells, heap->cells, heap->end * sizeof(Cell));
+        if (heap->cells) __builtin_memcpy(cells, heap->cells, heap->end * sizeof(Cell));
     }
     heap->host->release(heap->host->context, heap->cells, heap->capacity * sizeof(Cell));
     heap->cells = cells;
@@ -100,7 +97,7 @@ static inline void siftDown(const Heap *heap, size_t hole, Cell cell) {
     Cell *cells = heap->cells;
     while (firstChildOf(hole) < heap->end) {
         size_t child = earliestSibling(cells, firstChildOf(hole), heap->end);
-        if (precedes(cell, cells[child])) break;
+        if (!precedes(cells[child], cell)) break;
         put(cells, hole, cells[child]);
         hole = child;
     }
@@ -136,21 +133,32 @@ static aeTimerNearest nearest(void *self) {
     return (aeTimerNearest){heap->cells[ROOT].deadline, true};
 }
 
-static aeTimerEntry *collect(void *self, long long now) {
-    Heap *heap = self;
-    aeTimerEntry *first;
-    aeTimerEntry **end = &first;
-    while (heap->end > ROOT) {
-        aeCountVisit();
-        aeCountComparison();
-        if (heap->cells[ROOT].deadline > now) break;
-        aeTimerEntry *entry = heap->cells[ROOT].entry;
-        if (--heap->end > ROOT) siftDown(heap, ROOT, heap->cells[heap->end]);
-        *end = entry;
-        end = &entry->link.next;
-    }
-    *end = NULL;
+static bool topIsDue(const Heap *heap, long long now) {
+    aeCountVisit();
+    aeCountComparison();
+    return heap->end > ROOT && heap->cells[ROOT].deadline <= now;
+}
+
+/* Out of line, so that a pass with nothing due saves no registers. */
+__attribute__((noinline)) static aeTimerEntry *takeDue(Heap *heap, long long now) {
+    aeTimerEntry *first, **end = &first;
+    do {
+        long long deadline = heap->cells[ROOT].deadline;
+        aeTimerEntry *ties = NULL;
+        do {
+            aeTimerEntry *entry = heap->cells[ROOT].entry;
+            if (--heap->end > ROOT) siftDown(heap, ROOT, heap->cells[heap->end]);
+            entry->link.next = ties;
+            ties = entry;
+        } while (topIsDue(heap, deadline));
+        for (*end = ties->link.next ? aeSortDueChain(ties) : ties; *end;)
+            end = &(*end)->link.next;
+    } while (topIsDue(heap, now));
     return first;
+}
+
+static aeTimerEntry *collect(void *self, long long now) {
+    return topIsDue(self, now) ? takeDue(self, now) : NULL;
 }
 
 static bool check(void *self, size_t count) {
@@ -158,7 +166,7 @@ static bool check(void *self, size_t count) {
     for (size_t index = ROOT; index < heap->end; index++) {
         Cell cell = heap->cells[index];
         if (cell.entry->link.words[0] != index || cell.entry->deadline != cell.deadline ||
-            (index > ROOT && !precedes(heap->cells[parentOf(index)], cell)))
+            (index > ROOT && precedes(cell, heap->cells[parentOf(index)])))
             return false;
     }
     return heap->end - ROOT == count;

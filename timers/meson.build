@@ -32,19 +32,8 @@ if built_in_timers != known_timers
   timer_args += '-DAE_BUILT_IN_STRATEGIES(X)=' + ''.join(built_in_lines)
 endif
 
-# A strategy that includes NAME.h gets NAME.c too. Any outside strategy may use due_batch.h.
-has_outside = get_option('extra_timer') != '' or get_option('extra_timers') != []
-timer_parts = ['strategies'] + built_in_timers + (has_outside ? ['due_batch'] : [])
-foreach name : built_in_timers
-  foreach line : fs.read(name + '.c').split('\n')
-    part = line.startswith('#include "') ? line.split('"')[1].split('.')[0] : name
-    if part not in timer_parts and fs.is_file(part + '.c')
-      timer_parts += part
-    endif
-  endforeach
-endforeach
 timer_sources = []
-foreach part : timer_parts
+foreach part : ['calls', 'chain', 'queue', 'strategies'] + built_in_timers
   timer_sources += files(part + '.c')
 endforeach
 

@@ -1,72 +1,88 @@
-/* skiplist: Pugh's skip list with p = 1/4, linked both ways so that removal needs no search.
+/* skiplist: Pugh's skip list, linked both ways so that removal needs no search, and with fingers.
  *
- * Invariant  Each level is a sorted ring through the head, and holds the nodes taller than it.
+ * The lowest level is a ring of the nodes themselves. One node in eight also has a "tower", and the
+ * upper levels are rings of towers, each with a quarter of those below. A "finger" is the node that
+ * was last armed with a delay of some power of two. Time-outs of one length land side by side, so
+ * an insertion tries the tail, then a few steps from its finger, and only then searches from the
+ * top.
+ *
+ * Invariant  Each level is a sorted ring through the head. A node knows which fingers are on it.
  * Cost       nearest: O(1). remove, and collect for each entry due: O(1) expected. insert, move:
- *            O(log N) expected, O(N) at worst.
- * Bytes      64 for each entry, and a tower of 37 on average for one entry in 16.
+ *            O(1) expected for a few fixed delays, otherwise O(log N) expected, and O(N) at worst.
+ * Bytes      48 for each entry, and a tower of 45 on average for one entry in eight.
  * Worst at   Random delays among a million timers: most steps of a search miss the cache. */
 #include "strategy.h"
 
-enum { LOW_LEVELS = 2, MAX_HEIGHT = 16, NODES_PER_TOWER = 16 };
+enum { NODES_PER_TOWER = 8, MAX_HEIGHT = 15, FINGERS = 64, STEPS_FROM_FINGER = 6 };
 
-typedef struct Node Node;
+typedef struct Tower Tower;
+
+typedef struct Node {
+    aeTimerEntry entry; /* `link.next` is the next node. */
+    aeTimerEntry *previous;
+    Tower *tower;     /* Or NULL. */
+    uint64_t fingers; /* A bit for each that is on this node. */
+} Node;
 
 typedef struct Links {
-    Node *next;
-    Node *previous;
+    Tower *next;
+    Tower *previous;
 } Links;
 
-/* The upper levels of a tall node. Towers are made by `reserve`, and lent to nodes. */
-typedef struct Tower {
-    struct Tower *nextSpare;
+/* Towers are made by `reserve`, and lent to nodes. */
+struct Tower {
+    long long deadline; /* Its node's, so that a search reads towers alone. */
+    Node *node;
     unsigned height;
-    Links levels[];
-} Tower;
-
-/* One cache line holds the key and all that most nodes need. */
-struct Node {
-    aeTimerEntry entry;    /* `link.pointer` is its tower, or NULL. */
-    Links low[LOW_LEVELS]; /* In a node of height 1, the second `next` is NULL. */
+    Links levels[]; /* A spare tower's first `next` is the next spare. */
 };
 
 typedef struct Skiplist {
-    Node head;       /* Of MAX_HEIGHT, while there is room for any entry. */
-    unsigned height; /* No level from here up holds a node. */
+    Node head;       /* Its tower has MAX_HEIGHT, while there is room for any entry. */
+    unsigned height; /* No level from here up holds a tower. */
+    uint64_t random;
     Tower *spare;
     size_t towerCount;
-    uint64_t random;
     const aeTimerHost *host;
+    Node *fingers[FINGERS];
 } Skiplist;
 
-static Links *linksOf(Node *node, unsigned level) {
-    Tower *tower = node->entry.link.pointer;
-    return level < LOW_LEVELS ? &node->low[level] : &tower->levels[level - LOW_LEVELS];
+static Node *nextOf(const Node *node) {
+    return (Node *)node->entry.link.next;
 }
 
-static unsigned heightOf(const Node *node) {
-    const Tower *tower = node->entry.link.pointer;
-    if (tower) return tower->height;
-    return node->low[1].next ? 2 : 1;
+static Node *previousOf(const Node *node) {
+    return (Node *)node->previous;
+}
+
+static void join(Node *earlier, Node *later) {
+    earlier->entry.link.next = &later->entry;
+    later->previous = &earlier->entry;
+}
+
+/* Marsaglia's xorshift64. */
+static uint64_t drawRandom(Skiplist *list) {
+    list->random ^= list->random << 13;
+    list->random ^= list->random >> 7;
+    list->random ^= list->random << 17;
+    return list->random;
 }
 
 static void init(void *self, const aeTimerHost *host, long long now) {
     (void)now;
-    /* One seed for all, so that a run can be repeated. */
-    *(Skiplist *)self = (Skiplist){.host = host, .random = UINT64_C(0x9E3779B97F4A7C15)};
+    Skiplist *list = self;
+    list->host = host;
+    list->random = UINT64_C(0x9E3779B97F4A7C15); /* One seed for all, so that a run repeats. */
+    list->head.entry.deadline = -1;              /* It precedes every node. */
+    join(&list->head, &list->head);
+    for (size_t finger = 0; finger < FINGERS; finger++)
+        list->fingers[finger] = &list->head;
 }
 
-/* `least`, and one more with a chance of 1/4 each time. */
-static unsigned drawHeight(Skiplist *list, unsigned least) {
-    /* Marsaglia's xorshift64. */
-    list->random ^= list->random << 13;
-    list->random ^= list->random >> 7;
-    list->random ^= list->random << 17;
-    unsigned height = least + (unsigned)__builtin_ctzll(list->random) / 2;
-    return height < MAX_HEIGHT ? height : MAX_HEIGHT;
-}
+/* ---- The stock of towers ---- */
 
 static size_t towerSize(unsigned height) {
-    return sizeof(Tower) + (height - LOW_LEVELS) * sizeof(Links);
+    return sizeof(Tower) + height * sizeof(Links);
 }
 
 static Tower *newTower(const Skiplist *list, unsigned height) {
@@ -80,145 +96,231 @@ static void deleteTower(const Skiplist *list, Tower *tower) {
 }
 
 static void pushSpare(Skiplist *list, Tower *tower) {
-    tower->nextSpare = list->spare;
+    tower->levels[0].next = list->spare;
     list->spare = tower;
 }
 
 static Tower *popSpare(Skiplist *list) {
     Tower *tower = list->spare;
-    if (tower) list->spare = tower->nextSpare;
+    if (tower) list->spare = tower->levels[0].next;
     return tower;
+}
+
+static bool addHeadTower(Skiplist *list) {
+    Tower *top = list->head.tower = newTower(list, MAX_HEIGHT);
+    if (!top) return false;
+    top->node = &list->head;
+    for (unsigned level = 0; level < MAX_HEIGHT; level++)
+        top->levels[level] = (Links){top, top};
+    return true;
+}
+
+/* It reads no node, since a queue may be deleted after its nodes were freed. */
+static void deleteTowersInUse(Skiplist *list) {
+    Tower *top = list->head.tower;
+    for (Tower *tower = top ? top->levels[0].next : NULL, *next; tower != top; tower = next) {
+        next = tower->levels[0].next;
+        deleteTower(list, tower);
+    }
+    deleteTower(list, top);
+    list->head.tower = NULL;
 }
 
 static bool reserve(void *self, size_t count) {
     Skiplist *list = self;
-    Node *head = &list->head;
+    if (count > INT32_MAX) return false;
     size_t towerCount = count / NODES_PER_TOWER;
     for (; list->towerCount > towerCount && list->spare; list->towerCount--)
         deleteTower(list, popSpare(list));
     if (count == 0) {
-        deleteTower(list, head->entry.link.pointer);
-        head->entry.link.pointer = NULL;
+        deleteTowersInUse(list);
         return true;
     }
-    if (!head->entry.link.pointer) {
-        head->entry.link.pointer = newTower(list, MAX_HEIGHT);
-        if (!head->entry.link.pointer) return false;
-        for (unsigned level = 0; level < MAX_HEIGHT; level++)
-            *linksOf(head, level) = (Links){head, head};
-    }
+    if (!list->head.tower && !addHeadTower(list)) return false;
     for (; list->towerCount < towerCount; list->towerCount++) {
-        Tower *tower = newTower(list, drawHeight(list, LOW_LEVELS + 1));
+        unsigned height = 1 + (unsigned)__builtin_ctzll(drawRandom(list)) / 2;
+        Tower *tower = newTower(list, height < MAX_HEIGHT ? height : MAX_HEIGHT);
         if (!tower) return false;
         pushSpare(list, tower);
     }
     return true;
 }
 
-/* One step of a search, which visits `other`. */
+/* ---- Finding a node's place. Each of these returns the node that it should follow. ---- */
+
 static bool comesBefore(const Node *other, const Node *node) {
     aeCountVisit();
     return aeTimerPrecedes(&other->entry, &node->entry);
 }
 
-static void linkNode(Skiplist *list, Node *node, unsigned height) {
+static bool towerComesBefore(const Tower *tower, const Node *node) {
+    if (tower->deadline == node->entry.deadline) return comesBefore(tower->node, node);
     aeCountVisit();
-    Node *head = &list->head;
-    if (height > list->height) list->height = height;
-
-    /* Constant time-outs always land at the end, which the ring reaches without a search. */
-    Node *tail = head->low[0].previous;
-    bool isLast = tail == head || comesBefore(tail, node);
-    Node *place = head;
-    for (unsigned level = isLast ? height : list->height; level-- > 0;) {
-        if (isLast) place = linksOf(head, level)->previous;
-        Node *next = linksOf(place, level)->next;
-        while (next != head && comesBefore(next, node)) {
-            place = next;
-            next = linksOf(place, level)->next;
-        }
-        if (level >= height) continue;
-        *linksOf(node, level) = (Links){next, place};
-        linksOf(place, level)->next = linksOf(next, level)->previous = node;
-    }
+    aeCountComparison();
+    return tower->deadline < node->entry.deadline;
 }
 
-static void unlinkNode(Skiplist *list, Node *node) {
-    aeCountVisit();
-    for (unsigned level = heightOf(node); level-- > 0;) {
-        Links links = *linksOf(node, level);
-        linksOf(links.previous, level)->next = links.next;
-        linksOf(links.next, level)->previous = links.previous;
-        if (links.next == links.previous && links.next == &list->head) list->height = level;
+/* This and the next need a node that is not the last, so that a walk forwards ends by itself. */
+static Node *searchFromTop(const Skiplist *list, const Node *node) {
+    const Tower *top = list->head.tower, *tower = top;
+    for (unsigned level = list->height; level-- > 0;)
+        while (tower->levels[level].next != top &&
+               towerComesBefore(tower->levels[level].next, node))
+            tower = tower->levels[level].next;
+    Node *place = tower->node;
+    while (comesBefore(nextOf(place), node))
+        place = nextOf(place);
+    return place;
+}
+
+/* NULL if the place is not near. */
+static Node *searchNear(Node *place, const Node *node) {
+    bool goesForwards = comesBefore(place, node);
+    for (int step = 0; step < STEPS_FROM_FINGER; step++) {
+        Node *neighbour = goesForwards ? nextOf(place) : previousOf(place);
+        if (comesBefore(neighbour, node) != goesForwards) return goesForwards ? place : neighbour;
+        place = neighbour;
     }
+    return NULL;
+}
+
+/* Also moves the finger to the node. */
+static Node *search(Skiplist *list, Node *node) {
+    long long delay = node->entry.deadline - *list->host->now;
+    int finger = delay > 0 ? 63 - __builtin_clzll((uint64_t)delay) : 0;
+    Node *start = list->fingers[finger], *place = searchNear(start, node);
+    node->fingers = UINT64_C(1) << finger;
+    start->fingers &= ~node->fingers;
+    list->fingers[finger] = node;
+    return place ? place : searchFromTop(list, node);
+}
+
+/* ---- Linking and unlinking ---- */
+
+/* Gives a linked node a tower. Its neighbours are found by walking back, with no comparison. */
+static void raiseTower(Skiplist *list, Node *node) {
+    /* There are as many towers as expected. When chance asks for more, a node stays low. */
+    Tower *tower = popSpare(list), *top = list->head.tower;
+    if (!tower) return;
+    bool isLast = nextOf(node) == &list->head;
+    const Node *earlier = node;
+    while (!isLast && !earlier->tower) {
+        aeCountVisit();
+        earlier = previousOf(earlier);
+    }
+    Tower *place = earlier->tower;
+    for (unsigned level = 0; level < tower->height; level++) {
+        if (isLast) place = top->levels[level].previous;
+        while (place->height <= level) {
+            aeCountVisit();
+            place = place->levels[level - 1].previous;
+        }
+        Tower *next = place->levels[level].next;
+        tower->levels[level] = (Links){next, place};
+        place->levels[level].next = next->levels[level].previous = tower;
+    }
+    if (tower->height > list->height) list->height = tower->height;
+    tower->deadline = node->entry.deadline;
+    tower->node = node;
+    node->tower = tower;
+}
+
+static void lowerTower(Skiplist *list, Tower *tower) {
+    for (unsigned level = tower->height; level-- > 0;) {
+        Links links = tower->levels[level];
+        links.previous->levels[level].next = links.next;
+        links.next->levels[level].previous = links.previous;
+        if (links.next == links.previous && links.next == list->head.tower) list->height = level;
+    }
+    pushSpare(list, tower);
 }
 
 static void insert(void *self, aeTimerEntry *entry) {
-    Node *node = (Node *)entry;
-    unsigned height = drawHeight(self, 1);
-    /* There are as many towers as expected. When chance asks for more, a node stays low. */
-    Tower *tower = height > LOW_LEVELS ? popSpare(self) : NULL;
-    if (height > LOW_LEVELS) height = tower ? tower->height : LOW_LEVELS;
-    entry->link.pointer = tower;
-    node->low[1].next = NULL;
-    linkNode(self, node, height);
+    Skiplist *list = self;
+    Node *node = (Node *)entry, *place = previousOf(&list->head);
+    node->tower = NULL;
+    node->fingers = 0;
+    if (!comesBefore(place, node)) place = search(list, node);
+    join(node, nextOf(place));
+    join(place, node);
+    if (drawRandom(list) % NODES_PER_TOWER == 0) raiseTower(list, node);
 }
 
 static void removeEntry(void *self, aeTimerEntry *entry) {
-    unlinkNode(self, (Node *)entry);
-    if (entry->link.pointer) pushSpare(self, entry->link.pointer);
+    aeCountVisit();
+    Skiplist *list = self;
+    Node *node = (Node *)entry, *previous = previousOf(node);
+    join(previous, nextOf(node));
+    if (node->tower) lowerTower(list, node->tower);
+    if (!node->fingers) return;
+    previous->fingers |= node->fingers;
+    for (uint64_t fingers = node->fingers; fingers; fingers &= fingers - 1)
+        list->fingers[__builtin_ctzll(fingers)] = previous;
 }
 
 static void move(void *self, aeTimerEntry *entry) {
-    Node *node = (Node *)entry;
-    unlinkNode(self, node);
-    linkNode(self, node, heightOf(node));
+    removeEntry(self, entry);
+    insert(self, entry);
 }
 
 static aeTimerNearest nearest(void *self) {
     const Skiplist *list = self;
     aeCountVisit();
-    return (aeTimerNearest){list->head.low[0].next->entry.deadline, true};
+    return (aeTimerNearest){nextOf(&list->head)->entry.deadline, true};
+}
+
+static bool firstIsDue(const Skiplist *list, long long now) {
+    aeCountVisit();
+    return aeTimerIsDue(&nextOf(&list->head)->entry, now) && nextOf(&list->head) != &list->head;
 }
 
 static aeTimerEntry *collect(void *self, long long now) {
     Skiplist *list = self;
-    aeTimerEntry *first;
-    aeTimerEntry **end = &first;
-    while (list->height > 0) {
-        aeTimerEntry *entry = &list->head.low[0].next->entry;
-        aeCountVisit();
-        if (!aeTimerIsDue(entry, now)) break;
-        removeEntry(list, entry);
-        *end = entry;
-        end = &entry->link.next;
-    }
-    *end = NULL;
+    if (!firstIsDue(list, now)) return NULL;
+    /* A node that leaves keeps its link to the next, so the due ones are chained already. */
+    aeTimerEntry *first = list->head.entry.link.next, *last;
+    do {
+        last = list->head.entry.link.next;
+        removeEntry(list, last);
+    } while (firstIsDue(list, now));
+    last->link.next = NULL;
     return first;
 }
 
-/* The level is sorted and holds `count` nodes, of which `*taller` belong to the next one up. */
-static bool checkLevel(Node *head, unsigned level, size_t count, size_t *taller) {
-    *taller = 0;
-    Node *previous = head;
-    for (; count > 0; count--) {
-        Node *node = linksOf(previous, level)->next;
-        if (node == head || heightOf(node) <= level || linksOf(node, level)->previous != previous ||
-            (previous != head && !aeTimerPrecedes(&previous->entry, &node->entry)))
+/* ---- The invariant ---- */
+
+/* `latest` has the last tower so far on each level. This one must follow it there. */
+static bool checkTower(const Node *node, Tower **latest) {
+    Tower *tower = node->tower;
+    for (unsigned level = 0; level < tower->height; level++) {
+        if (tower->levels[level].previous != latest[level] ||
+            latest[level]->levels[level].next != tower)
             return false;
-        *taller += heightOf(node) > level + 1;
-        previous = node;
+        latest[level] = tower;
     }
-    return linksOf(previous, level)->next == head && linksOf(head, level)->previous == previous;
+    return tower->node == node;
 }
 
 static bool check(void *self, size_t count) {
     Skiplist *list = self;
-    if (!list->head.entry.link.pointer) return count == 0;
+    const Node *head = &list->head;
+    if (!head->tower) return count == 0;
+    Tower *latest[MAX_HEIGHT];
     for (unsigned level = 0; level < MAX_HEIGHT; level++)
-        if ((count > 0) != (level < list->height) || !checkLevel(&list->head, level, count, &count))
+        latest[level] = head->tower;
+    for (const Node *node = nextOf(head); node != head; node = nextOf(node)) {
+        const Tower *tower = node->tower;
+        if (count-- == 0 || previousOf(nextOf(node)) != node ||
+            !aeTimerPrecedes(node->previous, &node->entry))
             return false;
-    return true;
+        if (tower && (tower->height > list->height || tower->deadline != node->entry.deadline ||
+                      !checkTower(node, latest)))
+            return false;
+    }
+    for (size_t finger = 0; finger < FINGERS; finger++)
+        if (list->fingers[finger] != head && !(list->fingers[finger]->fingers >> finger & 1))
+            return false;
+    return count == 0 && checkTower(head, latest);
 }
 
 const aeTimerStrategy aeTimerSkiplist = {

@@ -4,7 +4,7 @@
  * Cost       nearest, remove: O(1). collect: O(1) for each entry due. insert, move: O(N), as a
  *            search from the tail, and so O(1) for the latest deadline. Amortised and worst case
  *            are the same.
- * Bytes      40 for each entry.
+ * Bytes      32 for each entry.
  * Worst at   Short delays among many long ones: each walks the whole list. */
 #include "ring.h"
 

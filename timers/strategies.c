@@ -1,7 +1,9 @@
 /* The registry of this build's timer strategies, which finds one by its index or its name. */
 #include "strategies.h"
 
-#include <string.h>
+#ifndef AE_DEFAULT_TIMER
+#define AE_DEFAULT_TIMER "wheel"
+#endif
 
 /* The build defines this list, with an X(name, symbol) for each outside strategy. The name is a
  * string, or NULL for a strategy that keeps its own. */
@@ -35,9 +37,23 @@ const char *aeStrategyName(const aeTimerStrategy *strategy) {
     return strategy ? strategy->name : NULL;
 }
 
+static int lowerCase(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+/* Not strcasecmp, which follows the program's locale: in Turkish, "LIST" is not "list". */
+static bool isSameName(const char *a, const char *b, bool ignoresCase) {
+    for (; *a == *b || (ignoresCase && lowerCase(*a) == lowerCase(*b)); a++, b++)
+        if (!*a) return true;
+    return false;
+}
+
 const aeTimerStrategy *aeStrategyNamed(const char *name) {
-    int index = 0;
-    while (aeStrategyAt(index) && strcmp(aeStrategyName(aeStrategyAt(index)), name) != 0)
-        index++;
-    return aeStrategyAt(index);
+    if (!name) name = AE_DEFAULT_TIMER;
+    /* The exact name comes first, since outside strategies may differ in letter case alone. */
+    for (int ignoresCase = 0; ignoresCase <= 1; ignoresCase++)
+        for (int index = 0; aeStrategyAt(index); index++)
+            if (isSameName(aeStrategyName(aeStrategyAt(index)), name, ignoresCase))
+                return aeStrategyAt(index);
+    return NULL;
 }

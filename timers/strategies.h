@@ -6,11 +6,8 @@
 #include "built_in.h"
 #include "strategy.h"
 
-/* Numbers the built-in strategies, only so that the last constant counts them. */
-#define AE_NUMBER_STRATEGY(name, symbol) AE_INDEX_OF_##name,
-enum { AE_BUILT_IN_STRATEGIES(AE_NUMBER_STRATEGY) AE_BUILT_IN_COUNT };
-
-/* These find a strategy by its index, from 0, or by its name. NULL if there is no such one. */
+/* These find a strategy by its index, from 0, or by its name in any letter case. NULL names the
+ * build's default. They return NULL if there is no such one. */
 const aeTimerStrategy *aeStrategyAt(int index);
 const aeTimerStrategy *aeStrategyNamed(const char *name);
 

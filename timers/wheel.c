@@ -1,718 +1,375 @@
 /* wheel: a lazy hierarchical timing wheel over all 63 bits of time, which fires in exact order.
  *
- * Timers lie in buckets by deadline. A bucket's "floor" is a time before which none of its entries
- * is due. To "drain" a bucket is to take its entries out, and a "slice" is a part of a drain. In
- * front of the buckets stands a small heap. It holds all the entries while there are few, and after
- * that the near ones, as far as it has room.
+ * Level L is a ring of 32 buckets, each 16^L ticks wide. A node is filed at the level where its
+ * deadline lies 2 to 31 buckets ahead, in an unordered list. A bucket's "floor" is the earliest
+ * deadline that was filed in it. When that time comes, the bucket is "drained": each node is due,
+ * or is filed again, lower down. Only due nodes are ever sorted.
  *
- * Invariant  No entry is due before its bucket's floor, or its key in the heap. A floor lies within
- *            its bucket's span of time, except that the present bucket of level 0 also takes what
- *            is overdue. No floor is before its level's `levelWorkAt`, and none of those is before
- *            `ringsWorkAt`. Neither that nor any key is before `workAt`.
- * Cost       insert, remove, move: O(1). nearest, collect: O(1) amortised, since an entry sinks
- *            through at most 13 levels for each time that it is armed, plus sorting what is due.
- *            At worst O(N), if a crowded bucket's floor comes before its slices are done.
- * Bytes      32 for each entry. Up to 128 entries, 16 more in the heap. Beyond that, 4.6 in the
- *            buckets, and 104 KB for the loop.
- * Worst at   Hundreds of timers that all fire, a few in each pass: each goes through a bucket, and
- *            then through the heap.
+ * Invariant  No node is due before its bucket's floor. A floor lies within its bucket's span,
+ * except that the present bucket of level 0 also takes what is overdue. `earliestFloor` is no later
+ * than any floor. Cost       insert, remove, move, nearest: O(1). collect: O(1) amortised for each
+ * arming, since a node sinks through at most 16 levels, plus sorting what is due. Bytes      40 for
+ * each entry, and 9 KB for the queue. Worst at   Many far timers that all fire: each sinks through
+ * several levels, by way of pointers. One call takes O(N) if a crowd's floor comes before its
+ * slices are done.
  *
- * Level L is a ring of 64 buckets, each 32^L ns wide. An entry is filed at the level where its
- * deadline lies 2 to 63 buckets ahead. When a bucket's floor comes, the bucket is drained: each
- * entry is due, or is filed again. Only due ones are ever sorted.
- *
- * The wheel assumes that most timers are time-outs, pushed back or cancelled long before they
- * fire. So it is lazy, in the sense of strategy.h, with an entry's own bucket as its guard: the
- * entry stays there when it is cancelled, and when it is moved or armed again for any time from the
- * floor on. The next drain deals with it. That could show in two ways, and each has its remedy.
- * - A long pass. A crowded bucket is drained in slices, from one bucket ahead of its time. Entries
- *   beyond what those slices can take are not lazy: they change buckets at each move.
- * - A needless wake-up, at a floor that nothing is due at any more. While the loop is seen to
- *   sleep, `nearest` drains such buckets ahead of time, and gives an exact answer. */
-#include "due_batch.h"
-#include "wheel_buckets.h"
-#include "wheel_heap.h"
+ * The wheel assumes that most timers are time-outs, pushed back or cancelled long before they fire.
+ * So a postponed node stays in its bucket until the next drain, and a floor does not rise when its
+ * node leaves. That could show in two ways, and `collect` has a remedy for each.
+ * - A wake-up in vain, at a floor that no node is due at any more. If the caller is likely to sleep
+ *   that long, going by the gaps between its calls, the bucket is drained ahead of time.
+ * - A long call. A crowded bucket is drained in "slices", from one bucket's width before its span.
+ */
+#include "chain.h"
+
+#include <limits.h>
 
 enum {
-    LEVEL_BITS = 5,
-    LEVELS = 13,
+    LEVEL_BITS = 4,
+    LEVELS = 16,
     RING = 2 << LEVEL_BITS,
-    /* A bucket that stays empty, and whose floor is above every deadline. It is the guard of an
-     * entry that is not filed, or not lazy, and the home of one that is in the heap. */
-    NOWHERE = 0,
-    FIRST_BUCKET = 1,
-    BUCKETS = FIRST_BUCKET + LEVELS * RING,
+    BUCKETS = LEVELS * RING,
 
-    FEW = 128, /* Up to this many entries, the heap holds them all. */
-    /* After that it takes so many, that are due so soon. It beats the buckets only where each entry
-     * would have one of its own, and a larger heap loses on crowds of short time-outs. */
-    NEAR_CAPACITY = 16,
-    NEAR_NS = 1 << 25,
-
-    CROWDED = 4096,          /* A bucket with more entries is drained in slices. */
-    SLICE = 8192,            /* The entries that one pass drains as a slice, at least. */
-    LOWEST_SLICED_LEVEL = 4, /* Buckets under a millisecond wide are never sliced. */
-    SLOW_PASS_BITS = 25,     /* The slices count on a pass in every 2^25 ns, or 34 ms. */
-
-    /* The entries that `nearest` may read after each wake-up at a lower bound. They cost about as
-     * much as a few wake-ups, so a loop that is too busy to sleep soon stops paying for them. */
-    SEARCH_ALLOWANCE = 4096,
-
-    PART = 1024, /* `collect` aims to give up no more entries than this at a time. */
-    FETCHED = 64 /* Entries fetched together while a bucket is drained. */
+    /* The nodes that one call files ahead of time. A bucket that has more is crowded. */
+    SLICE = 2048,
+    /* A bucket's nodes beyond this many leave it when they are moved, to spare the slices. */
+    MOST_LAZY = 16 * SLICE,
+    /* The wheel looks ahead for this many times the longest of the recent gaps between calls. */
+    GAPS_AHEAD = 2
 };
 
 #define NEVER UINT64_MAX
 
-/* What only a wheel of more than FEW entries has. */
-typedef struct Rings {
-    aeBucket buckets[BUCKETS];
-    aeDueBatch batch;
-} Rings;
+typedef struct Node {
+    aeTimerEntry entry;   /* `link.next` is the next in its bucket, or the wheel's `end`. */
+    aeTimerEntry **place; /* What points to it. */
+    uint64_t staysFrom;   /* It may stay in its bucket for any deadline from this on. */
+} Node;
+
+typedef struct Bucket {
+    aeTimerEntry *first;
+    uint64_t floor; /* Undefined while the bucket is empty. */
+} Bucket;
 
 typedef struct Wheel {
-    aeTimerOutlook time; /* Before its `workAt` no key or floor comes, and no slice is due. */
-    /* A held entry, or NULL. For as long as its deadline is `workAt`, that is exact. */
-    const aeTimerEntry *witness;
-    uint32_t allowance; /* What is left of SEARCH_ALLOWANCE. */
-    unsigned levels;    /* A bit for each level that may hold an entry. */
-    /* For each bucket, a time before which none of its entries is due, or NEVER if it is empty.
-     * The heap's keys follow. */
-    uint64_t *floors;
-    aeSmallHeap heap;
-    uint64_t ringsWorkAt; /* As `workAt`, for the buckets alone. */
-    Rings *rings;
-    aeChunkPool pool;
-    uint64_t slicedAt;            /* When a slice last left work undone, or NEVER. */
-    uint64_t levelWorkAt[LEVELS]; /* As `workAt`, for the buckets of one level. */
-    uint64_t occupied[LEVELS];    /* A bit for each bucket that holds an entry. */
-    uint64_t crowded[LEVELS];     /* A bit for each bucket that needs slices. */
+    uint64_t now;
+    uint64_t longestGap; /* Between recent calls of `collect`. */
+    uint64_t horizon;    /* The caller may well sleep until then. */
+    uint64_t earliestFloor;
+    size_t earliestBucket; /* The one that had that floor. It may since have been emptied. */
+    const aeTimerEntry
+        *witness; /* A node that is due at `earliestFloor`, or NULL if none is known. */
+    uint64_t slicesStart;
+
+    /* A bit for each level, and each bucket, that may hold a node. A search clears those that
+     * don't.
+     */
+    uint32_t levels;
+    uint32_t occupied[LEVELS];
+    Node end;                  /* It ends every list, so that linking and unlinking need no test. */
+    uint16_t filings[BUCKETS]; /* Since the bucket was last empty, up to MOST_LAZY. */
+    Bucket buckets[BUCKETS];
 } Wheel;
 
 /* ---- Finding buckets ---- */
-
-/* The number of the bucket that `time` falls in, counted from time 0. */
-static uint64_t tickOf(long long time, unsigned level) {
-    return (uint64_t)time >> level * LEVEL_BITS;
-}
-
-static size_t indexOf(unsigned level, uint64_t tick) {
-    return FIRST_BUCKET + (size_t)level * RING + (size_t)(tick % RING);
-}
-
-static unsigned levelOf(size_t index) {
-    return (unsigned)((index - FIRST_BUCKET) / RING);
-}
-
-/* The bucket's bit in its level's `occupied` and `crowded`. */
-static uint64_t bitOf(size_t index) {
-    return UINT64_C(1) << (index - FIRST_BUCKET) % RING;
-}
-
-/* Turns a level's bits so that bit i stands for the bucket of `tick + i`. */
-static uint64_t countedFrom(uint64_t tick, uint64_t bits) {
-    return bits >> tick % RING | bits << -tick % RING;
-}
 
 static uint64_t earlierOf(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
 
-static unsigned lowestBit(uint64_t bits) {
-    return (unsigned)__builtin_ctzll(bits);
+/* The number of the level's bucket that `time` falls in, counted from time 0. */
+static uint64_t tickOf(uint64_t time, size_t level) {
+    return time >> level * LEVEL_BITS;
 }
 
-/* The first tick, from the present on, whose bit is set. */
-static uint64_t firstTickOf(const Wheel *wheel, unsigned level, uint64_t bits) {
-    uint64_t present = tickOf(wheel->time.now, level);
-    return present + lowestBit(countedFrom(present, bits));
+static size_t indexOf(size_t level, uint64_t tick) {
+    return level * RING + (size_t)(tick % RING);
+}
+
+static bool isEmpty(const Wheel *wheel, size_t index) {
+    return wheel->buckets[index].first == &wheel->end.entry;
 }
 
 /* The level whose ring has a bucket for `time`, which must not be past. */
-static inline unsigned levelFor(const Wheel *wheel, long long time) {
-    uint64_t halfDelay = (uint64_t)(time - wheel->time.now) >> 1;
-    unsigned level = (unsigned)(63 - __builtin_clzll(halfDelay | 1)) / LEVEL_BITS;
+static inline size_t levelFor(const Wheel *wheel, uint64_t time) {
+    size_t level = (size_t)(63 ^ __builtin_clzll((time - wheel->now) >> 1 | 1)) / LEVEL_BITS;
     /* A whole turn ahead would be the present bucket's place. */
-    if (AE_RARELY(tickOf(time, level) - tickOf(wheel->time.now, level) == RING)) level++;
+    if (AE_RARELY(tickOf(time, level) - tickOf(wheel->now, level) == RING)) level++;
     return level;
 }
 
-static inline void expectWorkAt(Wheel *wheel, unsigned level, uint64_t time) {
-    if (time >= wheel->levelWorkAt[level]) return;
-    wheel->levelWorkAt[level] = time;
-    wheel->levels |= 1U << level;
-    wheel->ringsWorkAt = earlierOf(wheel->ringsWorkAt, time);
-    wheel->time.workAt = earlierOf(wheel->time.workAt, time);
+/* The first bucket from the present on whose bit is set. The level must have one. */
+static size_t firstMarkedBucket(const Wheel *wheel, size_t level) {
+    uint32_t present = (uint32_t)tickOf(wheel->now, level), bits = wheel->occupied[level];
+    uint32_t fromPresent = bits >> present % RING | bits << -present % RING;
+    return indexOf(level, present + (uint32_t)__builtin_ctz(fromPresent));
 }
 
-/* ---- Crowded buckets ---- */
-
-/* When the slices of the level's first crowded bucket start. A ring spans two buckets of the level
- * above, so from one bucket ahead all of its entries have a lower place to go to. */
-static uint64_t slicesStart(const Wheel *wheel, unsigned level) {
-    uint64_t tick = firstTickOf(wheel, level, wheel->crowded[level]);
-    if (tick <= tickOf(wheel->time.now, level) + 1) return (uint64_t)wheel->time.now;
-    return (tick - 1) << level * LEVEL_BITS;
-}
-
-/* How many of a bucket's entries may be lazy: as many as its slices are sure to take in time. */
-static uint64_t lazyLimit(unsigned level) {
-    uint64_t width = UINT64_C(1) << level * LEVEL_BITS;
-    return CROWDED + SLICE * (1 + (width >> SLOW_PASS_BITS));
-}
-
-/* `entry` has just joined a bucket that now holds more than CROWDED. Schedules the bucket's slices,
- * and stops the entry from being lazy if they could not take it in time. */
-__attribute__((noinline)) static void noteCrowd(Wheel *wheel, size_t index, aeTimerEntry *entry) {
-    unsigned level = levelOf(index);
-    uint32_t count = wheel->rings->buckets[index].count;
-    /* Every deadline is below the floor of NOWHERE, so each move will file this entry again. */
-    if (count > lazyLimit(level)) aeTimerHold(entry, NOWHERE, (uint32_t)index);
-    if (count > CROWDED + 1 || level < LOWEST_SLICED_LEVEL) return;
-    wheel->crowded[level] |= bitOf(index);
-    expectWorkAt(wheel, level, slicesStart(wheel, level));
+/* Lowers `earliestFloor` to the floor of each level's first bucket. */
+static void findEarliest(Wheel *wheel) {
+    uint64_t earliest = wheel->earliestFloor;
+    size_t found = wheel->earliestBucket;
+    for (uint32_t levels = wheel->levels; levels;) {
+        aeCountVisit();
+        size_t level = (size_t)__builtin_ctz(levels), index = firstMarkedBucket(wheel, level);
+        if (isEmpty(wheel, index)) {
+            wheel->occupied[level] &= ~(1U << index % RING);
+            if (wheel->occupied[level]) continue;
+            wheel->levels &= ~(1U << level);
+        } else {
+            uint64_t floor = wheel->buckets[index].floor;
+            found = floor < earliest ? index : found;
+            earliest = earlierOf(floor, earliest);
+        }
+        levels &= levels - 1;
+    }
+    if (earliest < wheel->earliestFloor) wheel->witness = NULL;
+    wheel->earliestFloor = earliest;
+    wheel->earliestBucket = found;
 }
 
 /* ---- Filing ---- */
 
-/* Adds the entry to a bucket whose top chunk has room for it. */
-static inline void putIn(Wheel *wheel, unsigned level, size_t index, aeTimerEntry *entry) {
+/* A ring spans two buckets of the level above. So from one bucket ahead of its own, a node has a
+ * lower place to go to. */
+static uint64_t startOfSlices(size_t level, uint64_t deadline) {
+    uint64_t tick = tickOf(deadline, level);
+    return level == 0 ? NEVER : (tick - (tick > 0)) << level * LEVEL_BITS;
+}
+
+/* Slices cannot spread a crowd that has one deadline, so such a crowd is just kept from being lazy.
+ */
+__attribute__((noinline)) static void joinCrowd(Wheel *wheel, size_t index, Node *node) {
+    uint64_t deadline = (uint64_t)node->entry.deadline;
+    bool isTie = node->entry.link.next->deadline == node->entry.deadline &&
+                 wheel->buckets[index].floor == deadline;
+    if (isTie || wheel->filings[index] > MOST_LAZY) node->staysFrom = NEVER;
+    if (wheel->filings[index] > MOST_LAZY) wheel->filings[index] = MOST_LAZY;
+    if (!isTie)
+        wheel->slicesStart = earlierOf(wheel->slicesStart, startOfSlices(index / RING, deadline));
+}
+
+__attribute__((always_inline)) static inline void file(Wheel *wheel, aeTimerEntry *entry) {
     aeCountVisit();
     aeCountComparison();
-    aeBucket *bucket = &wheel->rings->buckets[index];
     uint64_t deadline = (uint64_t)entry->deadline;
-    if (deadline < wheel->floors[index]) {
-        wheel->floors[index] = deadline;
-        bucket->witness = entry;
-        wheel->occupied[level] |= bitOf(index);
-        expectWorkAt(wheel, level, deadline);
+    uint64_t time = deadline > wheel->now ? deadline : wheel->now;
+    size_t level = levelFor(wheel, time), index = indexOf(level, tickOf(time, level));
+    wheel->levels |= 1U << level;
+    wheel->occupied[level] |= 1U << index % RING;
+
+    Bucket *bucket = &wheel->buckets[index];
+    /* All ones if the bucket is empty. A branch here would be hard to predict. */
+    uint64_t isNew = -(uint64_t)isEmpty(wheel, index);
+    unsigned filings = (wheel->filings[index] & ~(unsigned)isNew) + 1;
+    wheel->filings[index] = (uint16_t)filings;
+    bucket->floor = earlierOf(bucket->floor | isNew, deadline);
+
+    Node *node = (Node *)entry;
+    node->staysFrom = deadline;
+    node->place = &bucket->first;
+    entry->link.next = bucket->first;
+    ((Node *)bucket->first)->place = &entry->link.next;
+    bucket->first = entry;
+
+    if (deadline < wheel->earliestFloor) {
+        wheel->earliestFloor = deadline;
+        wheel->earliestBucket = index;
+        wheel->witness = entry;
     }
-    aeBucketAdd(&wheel->pool, bucket, entry);
-    aeTimerHold(entry, (uint32_t)index, (uint32_t)index);
-    if (AE_RARELY(bucket->count > CROWDED)) noteCrowd(wheel, index, entry);
-}
-
-/* Kept out of `file`, which then has no registers to save. */
-__attribute__((noinline)) static void putInNewChunk(Wheel *wheel, size_t index,
-                                                    aeTimerEntry *entry) {
-    aeBucketAddChunk(&wheel->pool, &wheel->rings->buckets[index]);
-    putIn(wheel, levelOf(index), index, entry);
-}
-
-__attribute__((noinline)) static void putInHeap(Wheel *wheel, aeTimerEntry *entry) {
-    wheel->time.workAt = earlierOf(wheel->time.workAt, (uint64_t)entry->deadline);
-    aeHeapAdd(&wheel->heap, entry);
-}
-
-/* Puts an entry that is not held into the heap, or into the bucket for its deadline. */
-__attribute__((always_inline)) static inline void file(Wheel *wheel, aeTimerEntry *entry) {
-    bool isNear = entry->deadline - wheel->time.now <= NEAR_NS;
-    if (!wheel->rings || (isNear && wheel->heap.count < NEAR_CAPACITY)) {
-        putInHeap(wheel, entry);
-        return;
-    }
-    long long time = entry->deadline < wheel->time.now ? wheel->time.now : entry->deadline;
-    unsigned level = levelFor(wheel, time);
-    size_t index = indexOf(level, tickOf(time, level));
-    if (AE_RARELY(!aeBucketHasRoom(&wheel->rings->buckets[index])))
-        putInNewChunk(wheel, index, entry);
-    else
-        putIn(wheel, level, index, entry);
-}
-
-static inline void makeEmpty(Wheel *wheel, size_t index) {
-    wheel->rings->buckets[index] = aeEmptyBucket(index);
-    wheel->floors[index] = NEVER;
-    wheel->occupied[levelOf(index)] &= ~bitOf(index);
-}
-
-static inline void endCrowd(Wheel *wheel, size_t index) {
-    wheel->crowded[levelOf(index)] &= ~bitOf(index);
-}
-
-/* Takes an entry out of the bucket that it is in. */
-static inline void unfile(Wheel *wheel, const aeTimerEntry *entry) {
-    aeCountVisit();
-    size_t index = aeHomeOf(entry);
-    aeBucket *bucket = &wheel->rings->buckets[index];
-    if (bucket->witness == entry) bucket->witness = NULL;
-    aeBucketRemove(&wheel->pool, bucket, entry);
-    if (bucket->count == 0) makeEmpty(wheel, index);
-    if (AE_RARELY(bucket->count == CROWDED)) endCrowd(wheel, index);
+    if (AE_RARELY(filings > SLICE)) joinCrowd(wheel, index, node);
 }
 
 static void insert(void *self, aeTimerEntry *entry) {
     file(self, entry);
 }
 
-static void removeEntry(void *self, aeTimerEntry *entry) {
-    Wheel *wheel = self;
-    if (aeHomeOf(entry) == NOWHERE)
-        aeHeapRemove(&wheel->heap, aeHeapPlaceOf(&wheel->heap, entry));
-    else
-        unfile(wheel, entry);
-    wheel->witness = NULL;
-    aeTimerLetGo(entry);
+static inline void unlinkNode(Wheel *wheel, const aeTimerEntry *entry) {
+    aeCountVisit();
+    if (AE_RARELY(wheel->witness == entry)) wheel->witness = NULL;
+    aeTimerEntry **place = ((const Node *)entry)->place;
+    *place = entry->link.next;
+    ((Node *)entry->link.next)->place = place;
 }
 
-/* As the wheel is lazy, this is called only for a deadline before the floor of the guard. */
+static inline void removeEntry(void *self, aeTimerEntry *entry) {
+    Wheel *wheel = self;
+    unlinkNode(wheel, entry);
+    if (!AE_RARELY(wheel->earliestFloor <= wheel->horizon && isEmpty(wheel, wheel->earliestBucket)))
+        return;
+    wheel->earliestFloor = NEVER;
+    findEarliest(wheel);
+}
+
 static void move(void *self, aeTimerEntry *entry) {
     Wheel *wheel = self;
-    if (aeHomeOf(entry) == NOWHERE) {
-        uint64_t key = (uint64_t)entry->deadline;
-        wheel->time.workAt = earlierOf(wheel->time.workAt, key);
-        aeHeapRaise(wheel->heap, aeHeapPlaceOf(&wheel->heap, entry), key, entry);
-    } else {
-        unfile(wheel, entry);
+    aeCountComparison();
+    uint64_t staysFrom = ((Node *)entry)->staysFrom;
+    if ((uint64_t)entry->deadline < staysFrom || staysFrom <= wheel->horizon) {
+        removeEntry(wheel, entry);
         insert(wheel, entry);
+    } else if (AE_RARELY(wheel->witness == entry)) {
+        wheel->witness = NULL;
     }
 }
-
-/* For an entry that has left its place: drops it if it is cancelled, or else files it again. */
-static void refile(Wheel *wheel, aeTimerEntry *entry) {
-    if (entry->deadline == AE_CANCELLED)
-        aeTimerLetGo(entry);
-    else
-        insert(wheel, entry);
-}
-
-/* ---- Memory ---- */
 
 static void init(void *self, const aeTimerHost *host, long long now) {
+    (void)host;
     Wheel *wheel = self;
-    wheel->pool.host = host;
-    wheel->time.now = now;
-    wheel->time.workAt = wheel->ringsWorkAt = wheel->slicedAt = NEVER;
-    wheel->allowance = SEARCH_ALLOWANCE;
-    for (unsigned level = 0; level < LEVELS; level++)
-        wheel->levelWorkAt[level] = NEVER;
+    wheel->now = (uint64_t)now;
+    wheel->earliestFloor = wheel->slicesStart = NEVER;
+    for (size_t index = 0; index < BUCKETS; index++)
+        wheel->buckets[index].first = &wheel->end.entry;
 }
 
-/* One block holds the table of floors, which ends in the heap's keys, and then its entries. */
-static size_t tablesSize(aeSmallHeap heap) {
-    return (heap.firstGuard + heap.capacity + AE_HEAP_EXTRA_KEYS) * sizeof *heap.keys +
-           (AE_HEAP_TOP + heap.capacity) * sizeof(aeTimerEntry *);
-}
-
-/* Moves the entries, which are all in the heap, to a larger heap or to new `rings`. */
-static bool growTables(Wheel *wheel, size_t capacity, Rings *rings) {
-    const aeTimerHost *host = wheel->pool.host;
-    aeSmallHeap old = wheel->heap;
-    aeSmallHeap heap = {.capacity = (uint32_t)capacity, .firstGuard = rings ? BUCKETS : NOWHERE};
-    uint64_t *oldFloors = wheel->floors, *floors = host->allocate(host->context, tablesSize(heap));
-    if (!floors) return false;
-    heap.keys = floors + heap.firstGuard;
-    heap.entries = (void *)(heap.keys + capacity + AE_HEAP_EXTRA_KEYS);
-    floors[NOWHERE] = heap.keys[AE_HEAP_TOP] = NEVER;
-    wheel->floors = floors;
-    wheel->heap = heap;
-    wheel->witness = NULL;
-    if (rings) {
-        wheel->rings = rings;
-        for (size_t index = FIRST_BUCKET; index < BUCKETS; index++)
-            makeEmpty(wheel, index);
-    }
-    for (size_t place = AE_HEAP_TOP; place <= old.count; place++)
-        refile(wheel, old.entries[place]);
-    host->release(host->context, oldFloors, tablesSize(old));
-    return true;
-}
-
-static bool addRings(Wheel *wheel, size_t count) {
-    const aeTimerHost *host = wheel->pool.host;
-    Rings *rings = host->allocate(host->context, sizeof *rings);
-    if (rings && aePoolReserve(&wheel->pool, rings->buckets, BUCKETS, count) &&
-        growTables(wheel, NEAR_CAPACITY, rings))
-        return true;
-    aePoolReserve(&wheel->pool, NULL, BUCKETS, 0);
-    host->release(host->context, rings, sizeof *rings);
-    return false;
-}
-
-static bool reserve(void *self, size_t count) {
-    Wheel *wheel = self;
-    const aeTimerHost *host = wheel->pool.host;
-    if (count == 0) {
-        host->release(host->context, wheel->rings, sizeof *wheel->rings);
-        host->release(host->context, wheel->floors, tablesSize(wheel->heap));
-        return aePoolReserve(&wheel->pool, NULL, BUCKETS, 0);
-    }
-    if (wheel->rings) return aePoolReserve(&wheel->pool, wheel->rings->buckets, BUCKETS, count);
-    if (count > FEW) return addRings(wheel, count);
-    return count <= wheel->heap.capacity || growTables(wheel, count, NULL);
-}
-
-static const uint64_t *floors(void *self) {
+static aeTimerNearest nearest(void *self) {
     const Wheel *wheel = self;
-    return wheel->floors;
-}
-
-static aeTimerOutlook *outlook(void *self) {
-    Wheel *wheel = self;
-    return &wheel->time;
-}
-
-/* ---- The heap's top ---- */
-
-/* Takes out the top entry, and returns it unless it was stale. */
-static aeTimerEntry *takeTop(Wheel *wheel) {
-    aeTimerEntry *entry = wheel->heap.entries[AE_HEAP_TOP];
-    bool isStale = aeHeapTopIsStale(&wheel->heap);
-    aeHeapRemove(&wheel->heap, AE_HEAP_TOP);
-    if (!isStale) return entry;
-    refile(wheel, entry);
-    return NULL;
-}
-
-static uint64_t topKey(const Wheel *wheel) {
-    return wheel->heap.keys[AE_HEAP_TOP];
-}
-
-/* Gives up the heap's due entries, in order. */
-static aeTimerEntry *takeDueFromHeap(Wheel *wheel) {
-    aeTimerEntry *first = NULL, *last = NULL;
-    aeTimerEntry **ties = &first; /* Leads to the entries that have the last one's deadline. */
-    while (topKey(wheel) <= (uint64_t)wheel->time.now) {
-        aeTimerEntry *entry = takeTop(wheel);
-        if (!entry) continue;
-        if (last && last->deadline != entry->deadline) ties = &last->link.next;
-        aeTimerEntry **place = ties;
-        while (*place && (*place)->sequence < entry->sequence)
-            place = &(*place)->link.next;
-        entry->link.next = *place;
-        *place = entry;
-        if (!entry->link.next) last = entry;
-    }
-    return first;
+    if (AE_RARELY(wheel->slicesStart < wheel->earliestFloor))
+        return (aeTimerNearest){(long long)wheel->slicesStart, false};
+    return (aeTimerNearest){(long long)wheel->earliestFloor, wheel->witness != NULL};
 }
 
 /* ---- Draining ---- */
 
-/* Deals with entries that have left a bucket. The due ones go to `batch`, if there is one, the
- * cancelled ones are dropped, and the others are filed again. */
-__attribute__((always_inline)) static inline void sift(Wheel *wheel, aeTimerEntry **entries,
-                                                       size_t count, aeDueBatch *batch) {
-    for (size_t i = 0; i < count; i++) {
-        aeCountVisit();
-        aeTimerEntry *entry = entries[i];
-        /* A cancelled entry looks due, since AE_CANCELLED is before any time. */
-        if (!aeTimerIsDue(entry, wheel->time.now))
-            file(wheel, entry);
-        else if (entry->deadline == AE_CANCELLED)
-            aeTimerLetGo(entry);
-        else if (batch)
-            aeDueBatchAdd(batch, entry);
-        else
-            insert(wheel, entry); /* Seldom, and so not inlined. */
-    }
-}
-
-/* Drains some entries of a bucket that has more than its bottom chunk. Returns how many. */
-static size_t drainSome(Wheel *wheel, aeBucket *bucket, aeDueBatch *batch) {
-    aeTimerEntry *entries[FETCHED];
-    size_t count = aeBucketTake(&wheel->pool, bucket, entries, FETCHED);
-    sift(wheel, entries, count, batch);
-    return count;
-}
-
-__attribute__((always_inline)) static inline void drainAll(Wheel *wheel, size_t index,
-                                                           aeDueBatch *batch) {
-    /* An entry may be filed in this bucket again, so the bucket first starts afresh. The entries of
-     * its bottom chunk are set aside for that, and are dealt with last. */
-    aeBucket detached = wheel->rings->buckets[index];
-    aeTimerEntry *entries[AE_CHUNK_SLOTS];
-    size_t count = detached.count < AE_CHUNK_SLOTS ? detached.count : AE_CHUNK_SLOTS;
-    aeChunkRead(&wheel->pool, aeBottomChunkOf(index), count, entries);
-    makeEmpty(wheel, index);
-    if (AE_RARELY(detached.count > CROWDED)) endCrowd(wheel, index);
-    while (detached.count > AE_CHUNK_SLOTS)
-        drainSome(wheel, &detached, batch);
-    sift(wheel, entries, count, batch);
-}
-
-/* Moves the wheel's time to `now`, and drains every bucket whose floor has come by then.
- * `levels` has a bit for each level that may have one. */
-static void advance(Wheel *wheel, unsigned levels, long long now, aeDueBatch *batch) {
-    long long before = wheel->time.now;
-    wheel->time.now = now;
-    for (; levels; levels &= levels - 1) {
-        unsigned level = lowestBit(levels);
-        uint64_t first = tickOf(before, level);
-        uint64_t ticksPassed = tickOf(now, level) - first;
-        for (uint64_t bits = countedFrom(first, wheel->occupied[level]);
-             bits && lowestBit(bits) <= ticksPassed; bits &= bits - 1) {
-            aeCountVisit();
-            size_t index = indexOf(level, first + lowestBit(bits));
-            if (wheel->floors[index] <= (uint64_t)now) drainAll(wheel, index, batch);
-        }
-    }
-}
-
-/* How many of a crowded bucket's entries this slice must take, for the slices to end before the
- * floor comes if they go on at the pace of the last two. */
-static uint64_t shareOf(const Wheel *wheel, size_t index) {
-    uint64_t now = (uint64_t)wheel->time.now;
-    if (wheel->slicedAt >= now) return 0;
-    uint64_t slicesLeft = (wheel->floors[index] - now) / (now - wheel->slicedAt);
-    return wheel->rings->buckets[index].count / (slicesLeft + 1);
-}
-
-/* Drains one slice of the crowded buckets whose time is near, from the lowest level up. */
-static void drainSlice(Wheel *wheel) {
-    size_t drained = 0;
-    bool isUnfinished = false;
-    for (unsigned levels = wheel->levels; levels; levels &= levels - 1) {
-        unsigned level = lowestBit(levels);
-        while (wheel->crowded[level] && slicesStart(wheel, level) <= (uint64_t)wheel->time.now) {
-            size_t index = indexOf(level, firstTickOf(wheel, level, wheel->crowded[level]));
-            aeBucket *bucket = &wheel->rings->buckets[index];
-            uint64_t limit = drained + shareOf(wheel, index);
-            while (bucket->count > CROWDED && (drained < SLICE || drained < limit)) {
-                bucket->witness = NULL;
-                drained += drainSome(wheel, bucket, NULL);
-            }
-            if (bucket->count > CROWDED) {
-                isUnfinished = true;
-                break;
-            }
-            endCrowd(wheel, index);
-        }
-    }
-    wheel->slicedAt = isUnfinished ? (uint64_t)wheel->time.now : NEVER;
-}
-
-/* ---- The nearest deadline ---- */
-
-/* The index of the earliest occupied bucket of a level, which must not be empty. */
-static size_t firstBucketOf(const Wheel *wheel, unsigned level) {
-    aeCountVisit();
-    return indexOf(level, firstTickOf(wheel, level, wheel->occupied[level]));
-}
-
-/* Raises the `levelWorkAt` of the `changed` levels as far as it will go, and `ringsWorkAt` too. */
-static void findWork(Wheel *wheel, unsigned changed) {
-    for (; changed; changed &= changed - 1) {
-        unsigned level = lowestBit(changed);
-        uint64_t time = NEVER;
-        if (wheel->occupied[level])
-            time = wheel->floors[firstBucketOf(wheel, level)];
-        else
-            wheel->levels &= ~(1U << level);
-        if (wheel->crowded[level]) time = earlierOf(time, slicesStart(wheel, level));
-        wheel->levelWorkAt[level] = time;
-    }
-    uint64_t workAt = NEVER;
-    for (unsigned levels = wheel->levels; levels; levels &= levels - 1)
-        workAt = earlierOf(workAt, wheel->levelWorkAt[lowestBit(levels)]);
-    wheel->ringsWorkAt = workAt;
-}
-
-/* After findWork on all levels: the bucket whose floor is `ringsWorkAt`, or NOWHERE if a slice is
- * due before any floor. */
-static size_t earliestBucket(const Wheel *wheel) {
-    for (unsigned levels = wheel->levels; levels; levels &= levels - 1) {
-        size_t index = firstBucketOf(wheel, lowestBit(levels));
-        if (wheel->floors[index] == wheel->ringsWorkAt) return index;
-    }
-    return NOWHERE;
-}
-
-/* Call it after entries have left the heap or the buckets. */
-static void reviewWork(Wheel *wheel) {
+/* Empties the earliest bucket. Returns the nodes that are due by `dueBy`, and files the others. */
+static aeTimerEntry *drainEarliest(Wheel *wheel, long long dueBy) {
+    Bucket *bucket = &wheel->buckets[wheel->earliestBucket];
+    aeTimerEntry *due = NULL, *entry = bucket->first;
+    bucket->first = &wheel->end.entry;
+    wheel->earliestFloor = NEVER;
     wheel->witness = NULL;
-    wheel->time.workAt = earlierOf(wheel->ringsWorkAt, topKey(wheel));
-}
-
-static aeTimerNearest answer(Wheel *wheel, const aeTimerEntry *witness) {
-    reviewWork(wheel);
-    wheel->witness = witness;
-    return (aeTimerNearest){(long long)wheel->time.workAt, witness != NULL};
-}
-
-/* Clears the heap's top or the earliest bucket, whichever comes first, until its time is exact, as
- * far as the allowance goes. */
-__attribute__((noinline)) static aeTimerNearest search(Wheel *wheel) {
-    wheel->allowance--;
-    for (;;) {
-        if (topKey(wheel) > wheel->ringsWorkAt) findWork(wheel, wheel->levels);
-        if (topKey(wheel) <= wheel->ringsWorkAt) {
-            if (!aeHeapTopIsStale(&wheel->heap))
-                return answer(wheel, wheel->heap.entries[AE_HEAP_TOP]);
-            if (wheel->allowance == 0) return answer(wheel, NULL);
-            wheel->allowance--;
-            takeTop(wheel);
-            continue;
-        }
-        size_t index = earliestBucket(wheel);
-        const aeBucket *bucket = &wheel->rings->buckets[index];
-        if (bucket->witness && (uint64_t)bucket->witness->deadline == wheel->floors[index])
-            return answer(wheel, bucket->witness);
-        if (index == NOWHERE || bucket->count > wheel->allowance) return answer(wheel, NULL);
-        wheel->allowance -= bucket->count;
-        drainAll(wheel, index, NULL);
-    }
-}
-
-static aeTimerNearest nearest(void *self) {
-    Wheel *wheel = self;
-    bool exact = wheel->witness && (uint64_t)wheel->witness->deadline == wheel->time.workAt;
-    if (AE_RARELY(!exact && wheel->allowance)) return search(wheel);
-    return (aeTimerNearest){(long long)wheel->time.workAt, exact};
-}
-
-/* ---- Time passes ---- */
-
-static unsigned levelsWithWork(const Wheel *wheel, long long now) {
-    unsigned found = 0;
-    for (unsigned levels = wheel->levels; levels; levels &= levels - 1)
-        found |= (unsigned)(wheel->levelWorkAt[lowestBit(levels)] <= (uint64_t)now)
-                 << lowestBit(levels);
-    return found;
-}
-
-/* How far to advance towards `now` in one step. When very many entries are due, stopping at the
- * floor of a full bucket spreads it over the level below, so the wheel does most of the sorting,
- * and does it on a number of entries that fits in the cache. */
-static long long nextStop(const Wheel *wheel, unsigned levels, long long now) {
-    uint64_t stop = (uint64_t)now;
-    for (; levels; levels &= levels - 1) {
-        unsigned level = lowestBit(levels);
-        uint64_t present = tickOf(wheel->time.now, level);
-        uint32_t count = 0;
-        for (uint64_t bits = countedFrom(present, wheel->occupied[level]); bits; bits &= bits - 1) {
+    for (aeTimerEntry *next; entry != &wheel->end.entry; entry = next) {
+        next = entry->link.next;
+        if (aeTimerIsDue(entry, dueBy)) {
             aeCountVisit();
-            size_t index = indexOf(level, present + lowestBit(bits));
-            if (wheel->floors[index] >= stop) break;
-            count += wheel->rings->buckets[index].count;
-            if (count > PART) stop = wheel->floors[index];
+            entry->link.next = due;
+            due = entry;
+        } else {
+            file(wheel, entry);
         }
     }
-    return (long long)stop > wheel->time.now ? (long long)stop : wheel->time.now;
-}
-
-/* Entries that are due, and that no `collect` has taken yet, lie in level 0's present bucket. */
-static bool holdsDueEntries(const Wheel *wheel) {
-    return wheel->rings->buckets[indexOf(0, (uint64_t)wheel->time.now)].count > 0;
-}
-
-/* Advances in steps, and stops at the first that finds an entry due, or else at `now`. */
-static void catchUp(Wheel *wheel, long long now, aeDueBatch *batch) {
-    do {
-        unsigned levels = levelsWithWork(wheel, now);
-        advance(wheel, levels, nextStop(wheel, levels, now), batch);
-        findWork(wheel, levels);
-        while (batch && topKey(wheel) <= (uint64_t)wheel->time.now) {
-            aeTimerEntry *due = takeTop(wheel);
-            if (due) aeDueBatchAdd(batch, due);
-        }
-        if (batch ? !aeDueBatchIsEmpty(batch) : holdsDueEntries(wheel)) return;
-    } while (wheel->time.now < now);
-    if (wheel->ringsWorkAt > (uint64_t)now) return;
-    drainSlice(wheel);
-    findWork(wheel, wheel->levels);
-}
-
-static void refine(void *self, long long now) {
-    Wheel *wheel = self;
-    if (!wheel->floors) return;
-    wheel->allowance = SEARCH_ALLOWANCE;
-    if (wheel->ringsWorkAt <= (uint64_t)now)
-        catchUp(wheel, now, NULL);
-    else
-        wheel->time.now = now;
-    reviewWork(wheel);
-}
-
-static aeTimerEntry *collect(void *self, long long now) {
-    Wheel *wheel = self;
-    if (!wheel->floors) return NULL;
-    aeTimerEntry *due;
-    if (wheel->ringsWorkAt <= (uint64_t)now) {
-        aeDueBatchStart(&wheel->rings->batch);
-        catchUp(wheel, now, &wheel->rings->batch);
-        due = aeDueBatchFinish(&wheel->rings->batch);
-    } else {
-        wheel->time.now = now;
-        due = takeDueFromHeap(wheel);
-    }
-    reviewWork(wheel);
+    findEarliest(wheel);
     return due;
+}
+
+/* Steps from floor to floor up to `now`, so that the due nodes come nearly in order. */
+static aeTimerEntry *takeDue(Wheel *wheel, uint64_t now) {
+    aeTimerEntry *due = NULL;
+    aeTimerEntry **unsettled = &due; /* Later buckets add nothing before this. */
+    while (wheel->earliestFloor <= now) {
+        size_t index = wheel->earliestBucket;
+        while (*unsettled && (uint64_t)(*unsettled)->deadline < wheel->earliestFloor)
+            unsettled = &(*unsettled)->link.next;
+        if (wheel->now < wheel->earliestFloor) wheel->now = wheel->earliestFloor;
+
+        /* A crowd is spread over the level below, and so is sorted in parts that fit the cache. */
+        uint64_t endOfSpan = wheel->now | ((UINT64_C(1) << index / RING * LEVEL_BITS) - 1);
+        uint64_t dueBy = wheel->filings[index] > SLICE ? wheel->now : earlierOf(now, endOfSpan);
+        aeTimerEntry *taken = drainEarliest(wheel, (long long)dueBy);
+        if (taken && taken->link.next) taken = aeSortDueChain(taken);
+        *unsettled = *unsettled ? aeMergeChains(*unsettled, taken) : taken;
+    }
+    return due;
+}
+
+/* Files one slice of the crowds whose time is near, and finds when the next is wanted. */
+static void drainSlice(Wheel *wheel) {
+    unsigned left = SLICE;
+    wheel->slicesStart = NEVER;
+    for (size_t index = RING; index < BUCKETS; index++) {
+        if (wheel->filings[index] <= SLICE || isEmpty(wheel, index)) continue;
+        Bucket *bucket = &wheel->buckets[index];
+        uint64_t start = startOfSlices(index / RING, bucket->floor);
+        for (; start <= wheel->now && left > 0 && !isEmpty(wheel, index); left--) {
+            aeTimerEntry *entry = bucket->first;
+            unlinkNode(wheel, entry);
+            insert(wheel, entry);
+        }
+        if (!isEmpty(wheel, index)) wheel->slicesStart = earlierOf(wheel->slicesStart, start);
+    }
+}
+
+/* Drains the earliest buckets until a node is known to be due at `earliestFloor`. */
+static void lookAhead(Wheel *wheel) {
+    for (unsigned left = SLICE; !wheel->witness && wheel->earliestFloor <= wheel->horizon;) {
+        size_t index = wheel->earliestBucket;
+        unsigned cost = isEmpty(wheel, index) ? 0 : wheel->filings[index];
+        if (cost > left) return;
+        left -= cost;
+        const aeTimerEntry *entry = wheel->buckets[index].first;
+        while (entry != &wheel->end.entry && (uint64_t)entry->deadline != wheel->earliestFloor) {
+            aeCountVisit();
+            entry = entry->link.next;
+        }
+        if (entry != &wheel->end.entry)
+            wheel->witness = entry;
+        else
+            drainEarliest(wheel, -1);
+    }
+}
+
+/* Out of line, so that a call with no work saves no registers. */
+__attribute__((noinline)) static aeTimerEntry *catchUp(Wheel *wheel, uint64_t now) {
+    aeTimerEntry *due = takeDue(wheel, now);
+    wheel->now = now;
+    if (AE_RARELY(wheel->slicesStart <= now))
+        drainSlice(wheel);
+    else
+        lookAhead(wheel);
+    return due;
+}
+
+static aeTimerEntry *collect(void *self, long long time) {
+    Wheel *wheel = self;
+    uint64_t now = (uint64_t)time, gap = now - wheel->now;
+    uint64_t faded = wheel->longestGap - wheel->longestGap / 8;
+    wheel->longestGap = gap > faded ? gap : faded;
+    wheel->horizon = now + earlierOf(wheel->longestGap, LLONG_MAX / GAPS_AHEAD) * GAPS_AHEAD;
+
+    uint64_t workAt = earlierOf(wheel->earliestFloor, wheel->slicesStart);
+    if (workAt <= wheel->horizon && (workAt <= now || !wheel->witness)) return catchUp(wheel, now);
+    wheel->now = now;
+    return NULL;
 }
 
 /* ---- The invariant ---- */
 
 static bool checkFloor(const Wheel *wheel, size_t index) {
-    uint64_t floor = wheel->floors[index];
-    unsigned level = levelOf(index);
-    bool isOverdue = level == 0 && floor < (uint64_t)wheel->time.now;
-    uint64_t tick = tickOf(isOverdue ? wheel->time.now : (long long)floor, level);
-    return floor >= wheel->levelWorkAt[level] &&
-           (level == 0 || floor > (uint64_t)wheel->time.now) &&
-           tick - tickOf(wheel->time.now, level) < RING && indexOf(level, tick) == index;
-}
-
-static bool checkBits(const Wheel *wheel, size_t index) {
-    uint32_t count = wheel->rings->buckets[index].count;
-    unsigned level = levelOf(index);
-    bool occupied = wheel->occupied[level] & bitOf(index);
-    bool crowded = wheel->crowded[level] & bitOf(index);
-    return occupied == (count > 0) && (!occupied || wheel->levels >> level & 1) &&
-           crowded == (count > CROWDED && level >= LOWEST_SLICED_LEVEL) &&
-           (!crowded || slicesStart(wheel, level) >= wheel->levelWorkAt[level]) &&
-           wheel->levelWorkAt[level] >= wheel->ringsWorkAt;
-}
-
-/* Adds the bucket's entries that are not cancelled to `*held`. */
-static bool checkEntries(const Wheel *wheel, size_t index, size_t *held) {
-    const aeBucket *bucket = &wheel->rings->buckets[index];
-    bool holdsWitness = false, isAtBottom = bucket->end == aeEmptyBucket(index).end;
-    uint32_t end = bucket->end, lazy = 0;
-    for (uint32_t left = bucket->count; left > 0; left--) {
-        uint32_t cell = end - 1;
-        const aeTimerEntry *entry = aeBucketStep(&wheel->pool, &end);
-        if ((uint64_t)entry->deadline < wheel->floors[index] ||
-            entry->link.words[AE_ENTRY_CELL] != cell || aeHomeOf(entry) != index ||
-            (aeTimerGuardOf(entry) != index && aeTimerGuardOf(entry) != NOWHERE))
-            return false;
-        *held += entry->deadline != AE_CANCELLED;
-        lazy += aeTimerGuardOf(entry) == index;
-        holdsWitness |= entry == bucket->witness;
-        isAtBottom = cell == aeEmptyBucket(index).end;
-    }
-    if (bucket->count == 0 && wheel->floors[index] != NEVER) return false;
-    return isAtBottom && lazy <= lazyLimit(levelOf(index)) && (holdsWitness || !bucket->witness);
+    size_t level = index / RING;
+    uint64_t floor = wheel->buckets[index].floor;
+    uint64_t tick = tickOf(level == 0 && floor < wheel->now ? wheel->now : floor, level);
+    return floor >= wheel->earliestFloor && tick - tickOf(wheel->now, level) < RING &&
+           indexOf(level, tick) == index && wheel->levels >> level & 1 &&
+           wheel->occupied[level] >> index % RING & 1;
 }
 
 static bool check(void *self, size_t count) {
     const Wheel *wheel = self;
-    size_t held = 0;
-    if (!wheel->floors) return count == 0;
-    if (!aeHeapCheck(&wheel->heap, &held) ||
-        wheel->time.workAt > earlierOf(wheel->ringsWorkAt, topKey(wheel)) ||
-        (wheel->witness && !aeTimerIsHeld(wheel->witness)))
-        return false;
-    for (size_t index = FIRST_BUCKET; wheel->rings && index < BUCKETS; index++)
-        if (!checkBits(wheel, index) || !checkEntries(wheel, index, &held) ||
-            (wheel->rings->buckets[index].count > 0 && !checkFloor(wheel, index)))
-            return false;
-    return held == count;
+    bool hasItsWitness = !wheel->witness;
+    for (size_t index = 0; index < BUCKETS; index++) {
+        if (!isEmpty(wheel, index) && !checkFloor(wheel, index)) return false;
+        aeTimerEntry *const *place = &wheel->buckets[index].first;
+        for (; *place != &wheel->end.entry; place = &(*place)->link.next) {
+            const Node *node = (const Node *)*place;
+            uint64_t deadline = (uint64_t)node->entry.deadline;
+            if (count-- == 0 || node->place != place ||
+                earlierOf(deadline, node->staysFrom) < wheel->buckets[index].floor)
+                return false;
+            hasItsWitness |= *place == wheel->witness && deadline == wheel->earliestFloor;
+        }
+    }
+    return count == 0 && hasItsWitness;
 }
 
 const aeTimerStrategy aeTimerWheel = {
     .name = "wheel",
-    .entrySize = sizeof(aeTimerEntry),
+    .entrySize = sizeof(Node),
     .stateSize = sizeof(Wheel),
     .init = init,
-    .reserve = reserve,
     .insert = insert,
     .remove = removeEntry,
     .move = move,
     .nearest = nearest,
-    .refine = refine,
     .collect = collect,
     .check = check,
-    .floors = floors,
-    .collectsInParts = true,
-    .floorsMayMove = true,
-    .outlook = outlook,
 };

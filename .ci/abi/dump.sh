@@ -9,7 +9,8 @@ dump_abi() (
     cd "$1" && rm -rf build-abi &&
         CC=gcc meson setup build-abi --buildtype debug -Dtests=disabled -Dbench=disabled &&
         meson compile -C build-abi aetimers:shared_library &&
-        abidw --headers-dir lib/include --drop-private-types --exported-interfaces-only \
+        abidw --headers-dir lib/include --headers-dir timers/include \
+            --drop-private-types --exported-interfaces-only \
             --drop-undefined-syms --no-corpus-path --no-comp-dir-path --no-show-locs \
             --no-elf-needed --no-parameter-names --type-id-style hash \
             --out-file build-abi/public.abi build-abi/lib/libaetimers.so &&

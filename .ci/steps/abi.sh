@@ -20,7 +20,7 @@ copy=${work:?}/abi-copy
 dump_changed() {
     rm -rf "$copy" && mkdir -p "$copy" &&
         cp -R meson.build meson_options.txt backends bench docs lib tests timers "$copy" &&
-        sed -i -E "$1" "$copy"/lib/*.c "$copy"/lib/include/*.h &&
+        sed -i -E "$1" "$copy"/lib/loop/*.c "$copy"/lib/include/*.h &&
         ! diff -rq lib "$copy/lib" && dump_abi "$copy"
 }
 

@@ -45,7 +45,7 @@ endforeach
 # The peers are shared libraries, so ours is too. Of lib/, only trace_format.h is included.
 player_dep = declare_dependency(sources: player_sources,
   compile_args: player_args + ['-DBENCH_PEERS=' + peer_list],
-  include_directories: [engine_include, public_include, include_directories('../../lib')],
+  include_directories: [engine_include, public_include, include_directories('../../lib/trace')],
   link_with: aetimers.get_shared_lib(),
   dependencies: [glib, jansson, libdl] + peer_libraries)
 

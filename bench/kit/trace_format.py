@@ -1,4 +1,4 @@
-"""The trace format, which docs/traces.md describes. lib/trace_format.h is its definition for C, and
+"""The trace format, which docs/traces.md describes. lib/trace/trace_format.h is its definition for C, and
 a test holds the two together."""
 
 from typing import NamedTuple

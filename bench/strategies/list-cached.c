@@ -17,7 +17,7 @@
 #endif
 
 typedef struct CachedList {
-    List list;                    /* First, so that the twin's functions can take the state. */
+    aeRingNode head;              /* First, so that the twin's functions can take the state. */
     const aeTimerEntry *earliest; /* NULL if it is not known. */
     long long earliestDeadline;
 } CachedList;
@@ -79,8 +79,7 @@ const aeTimerStrategy aeTimerExtra = {
     .name = "list-cached",
     .entrySize = sizeof(aeRingNode),
     .stateSize = sizeof(CachedList),
-    .init = init,
-    .reserve = reserve,
+    .init = aeRingInit,
     .insert = cachedInsert,
     .remove = cachedRemove,
     .move = noteDeadline,

@@ -1,5 +1,4 @@
-/* wheel-eager: `wheel` without its laziness. It has no `floors`, so it is told of every operation:
- * a cancel takes the entry out of its bucket, and a move files it again.
+/* wheel-eager: `wheel` without its laziness. Each move files the entry again.
  *
  * Invariant, cost and bytes are those of `wheel`.
  * Worst at   Time-outs that are pushed back far more often than they fire. */
@@ -11,22 +10,18 @@
 
 static void eagerMove(void *self, aeTimerEntry *entry) {
     removeEntry(self, entry);
-    file(self, entry);
+    insert(self, entry);
 }
 
 const aeTimerStrategy aeTimerExtra = {
     .name = "wheel-eager",
-    .entrySize = sizeof(aeTimerEntry),
+    .entrySize = sizeof(Node),
     .stateSize = sizeof(Wheel),
     .init = init,
-    .reserve = reserve,
     .insert = insert,
     .remove = removeEntry,
     .move = eagerMove,
     .nearest = nearest,
-    .refine = refine,
     .collect = collect,
     .check = check,
-    .collectsInParts = true,
-    .outlook = outlook,
 };

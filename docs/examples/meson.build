@@ -1,7 +1,7 @@
 small_examples = []
-foreach name : ['hello', 'periodic', 'wake', 'embed', 'daemon']
+foreach name : ['hello', 'periodic', 'wake', 'embed', 'daemon', 'queue']
   small_examples += executable('ae-example-' + name, name + '.c',
-    dependencies: [aetimers_dep, name in ['wake', 'daemon'] ? dependency('threads') : []])
+    dependencies: [aetimers_dep, dependency('threads')])
 endforeach
 small_examples += executable('ae-example-monitor', 'monitor.c', export_dynamic: true,
   dependencies: [aetimers_dep, dependency('dl', required: false)])

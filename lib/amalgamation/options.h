@@ -1,6 +1,5 @@
 /* These macros take the same values as the options of the meson build:
  *
- *   -DAETIMERS_TIMER=heap           The default strategy.
  *   -DAETIMERS_CLOCK=cached         Or precise, the default.
  *   -DAETIMERS_POLLER=select        Or epoll, kqueue, evport, or auto, the default.
  *   -DAETIMERS_ENVIRONMENT=false    Ignore AE_TIMER, AE_TRACE and their kin.
@@ -15,9 +14,6 @@
  *
  *   -DAETIMERS_ALLOCATE=zmalloc -DAETIMERS_RELEASE=zfree
  */
-#ifndef AETIMERS_TIMER
-#define AETIMERS_TIMER AE_USUAL_TIMER
-#endif
 #ifndef AETIMERS_CLOCK
 #define AETIMERS_CLOCK precise
 #endif
@@ -40,18 +36,6 @@
 #ifndef AETIMERS_EXTRA_TIMER
 #define AETIMERS_EXTRA_TIMER 0
 #endif
-
-/* #if cannot compare words. So a value is joined to a prefix, which gives the name of a number, or
- * for an unknown value an unknown name, which counts as 0. */
-#define AE_JOIN_AS_WRITTEN(prefix, value) prefix##value
-#define AE_JOIN(prefix, value) AE_JOIN_AS_WRITTEN(prefix, value)
-#define AE_QUOTE_AS_WRITTEN(value) #value
-#define AE_QUOTE(value) AE_QUOTE_AS_WRITTEN(value)
-
-#if !AE_JOIN(AE_TIMER_, AETIMERS_TIMER)
-#error "AETIMERS_TIMER names no built-in strategy that is in this file"
-#endif
-#define AE_DEFAULT_TIMER AE_QUOTE(AETIMERS_TIMER)
 
 #define AE_CLOCK_precise 1
 #define AE_CLOCK_cached 2
@@ -116,21 +100,11 @@
 #define AE_OUTSIDE_STRATEGIES(X) X(NULL, aeTimerExtra)
 #endif
 
-/* This marks what the library's files shared with each other. An outside strategy may need it. */
-#ifndef AE_LOCAL
+/* An outside strategy is called through its table, and may need what the files shared. */
 #ifdef AE_OUTSIDE_STRATEGIES
+#undef AE_ONLY_STRATEGY
+#undef AE_LOCAL
 #define AE_LOCAL
-#else
-#define AE_LOCAL static
-#endif
-#endif
-
-/* A header may offer helpers that the library itself does not call. */
-#pragma GCC diagnostic ignored "-Wunused-function"
-
-/* The code is C11, all of which gcc and clang accept in C99 too. */
-#if __STDC_VERSION__ < 201112L
-#pragma GCC diagnostic ignored "-Wpedantic"
 #endif
 
 /* Tells a dialect's ae.h that the whole of struct aeEventLoop follows. */

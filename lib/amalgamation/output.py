@@ -1,4 +1,4 @@
-"""Gathers the library's sources, and lays out the three files."""
+"""Gathers the library's sources, and lays out the files that a program copies."""
 from __future__ import annotations
 
 import re
@@ -10,9 +10,17 @@ from .names import Source
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-TIMERS, LIB, BACKENDS, PUBLIC, WITHOUT = SOURCE_FOLDERS = [
-    ROOT / folder for folder in ("timers", "lib", "backends", "lib/include", "lib/without")]
+TIMERS, QUEUE_PUBLIC, LOOP, TRACE, BACKENDS, PUBLIC, WITHOUT = SOURCE_FOLDERS = [
+    ROOT / folder for folder in ("timers", "timers/include", "lib/loop", "lib/trace", "backends",
+                                 "lib/include", "lib/without")]
 OWN_INCLUDE = re.compile(r'^#include "(.*)"\n', re.MULTILINE)
+INCLUDE_GUARD = re.compile(r"^#ifndef (AETIMERS_\w+_H)\n#define \1\n(.*)#endif\n\Z", re.M | re.S)
+# A strategy's checker of its invariant, which only tests call.
+CHECKER = re.compile(r"^/\* ---- The invariant ---- \*/\n|^    \.check = \w+,\n"
+                     r"|^(/\*[^\n]*\n)?static bool check\w*\(.*?^}\n", re.M | re.S)
+# What counts a strategy's work for the benchmark.
+WORK_COUNTS = re.compile(r"^ *\w*aeCount\w+\(\);\n|^(/\* A build with AE_COUNT_WORK.*?)?"
+                         r"^#ifdef AE_COUNT_WORK.*?^#endif\n", re.M | re.S)
 
 
 def _read(path: Path) -> str:
@@ -26,7 +34,7 @@ def _find(pattern: str, path: Path) -> str:
 def _load(path: Path, loaded: dict[Path, Source]) -> Source:
     """Adds a file to `loaded`, after the headers that it includes."""
     if path not in loaded:
-        text = _read(path)
+        text = CHECKER.sub("", _read(path))
         includes: dict[Path, Source] = {}
         for name in OWN_INCLUDE.findall(text):
             folder = next(folder for folder in [path.parent, *SOURCE_FOLDERS]
@@ -48,28 +56,33 @@ def _feature_of(path: Path) -> str | None:
     return feature if path.suffix == ".c" and (WITHOUT / f"{feature}.c").is_file() else None
 
 
-def _strategy_files(name: str) -> set[Path]:
-    """The strategy's C file, and NAME.c for each NAME.h that it includes."""
-    own = _load(TIMERS / f"{name}.c", {})
-    wanted = {source.path.with_suffix(".c") for source in [own, *own.includes]}
-    return {path for path in wanted if path.is_file()}
-
-
-def _sources(only: str | None) -> list[Source]:
-    """Every header, and then every C file, in an order that compiles."""
+def _queue_files(only: str | None) -> list[Path]:
+    """The registry comes last: it declares the strategies as extern, which is allowed only after
+    a static definition."""
     registry = TIMERS / "strategies.c"
-    strategies = _strategy_files(only) if only else set(TIMERS.glob("*.c")) - {registry}
-    core = [path for path in LIB.glob("*.c") if not (only and _feature_of(path))]
+    left_out = {TIMERS / f"{name}.c" for name in built_in_strategies() if only and name != only}
+    return [*sorted(set(TIMERS.glob("*.c")) - left_out - {registry}), registry]
+
+
+def _loop_files(only: str | None) -> list[Path]:
+    return [path for folder in (LOOP, TRACE, WITHOUT, BACKENDS)
+            for path in sorted(folder.glob("*.c"))
+            if folder == WITHOUT or not (only and _feature_of(path))]
+
+
+def _sources(paths: list[Path], only: str | None) -> list[Source]:
+    """Every header, and then every C file, in an order that compiles."""
     loaded: dict[Path, Source] = {}
-    # The registry declares the strategies as extern, which is allowed after a static definition.
-    for paths in (strategies, [registry], core, WITHOUT.glob("*.c"), BACKENDS.glob("*.c")):
-        for path in sorted(paths):
-            _load(path, loaded)
-    return sorted(loaded.values(), key=lambda source: source.path.suffix == ".c")
+    for path in paths:
+        _load(path, loaded)
+    sources = [source for source in loaded.values()
+               if not (only and source.path.name == "built_in.h")]
+    return sorted(sources, key=lambda source: source.path.suffix == ".c")
 
 
 def _section(source: Source, only: str | None) -> str:
-    text = f"/* ======== {source.path.relative_to(ROOT).as_posix()} ======== */\n\n{source.text}"
+    code = INCLUDE_GUARD.sub(r"\2", source.text).rstrip()
+    text = f"/* ======== {source.path.relative_to(ROOT).as_posix()} ======== */\n\n{code}\n"
     if source.path.parent == BACKENDS and source.path.suffix == ".c":
         return f"#if AE_POLLER == AE_POLLER_{source.path.stem}\n{text}#endif\n"
     feature = _feature_of(source.path)
@@ -79,29 +92,59 @@ def _section(source: Source, only: str | None) -> str:
     return text
 
 
-def _options(only: str | None) -> str:
+def _queue_options(only: str | None) -> str:
     symbols = built_in_strategies()
     default = only or _find(r"option\('timer',[^)]*value: '(\w+)'", ROOT / "meson_options.txt")
-    facts = [f"AE_USUAL_TIMER {default}", f"AE_HAS_OPTIONAL_PARTS {0 if only else 1}"]
+    facts = [f"AE_USUAL_TIMER {default}"]
     facts += [f"AE_TIMER_{name} 1" for name in ([only] if only else symbols)]
     if only:
-        facts.append(f"AE_BUILT_IN_STRATEGIES(X) X({only}, {symbols[only]})")
-    return "".join(f"#define {fact}\n" for fact in facts) + "\n" + _read(HERE / "options.h")
+        facts += [f"AE_BUILT_IN_STRATEGIES(X) X({only}, {symbols[only]})",
+                  f"AE_ONLY_STRATEGY {symbols[only]}"]
+    return "".join(f"#define {fact}\n" for fact in facts) + "\n" + _read(HERE / "queue_options.h")
 
 
-def generate(dialect: Dialect, only: str | None) -> dict[str, str]:
-    """The text of each file, by its name. `only` is the one strategy of the smallest build."""
-    version = _find(r"\bversion: '([\d.]+)'", ROOT / "meson.build")
+def _version() -> str:
+    return _find(r"\bversion: '([\d.]+)'", ROOT / "meson.build")
+
+
+def _licence() -> str:
+    lines = _read(ROOT / "LICENSE").splitlines()
+    return "/*\n" + "".join(f" * {line}".rstrip() + "\n" for line in lines) + " */\n"
+
+
+def _with_banner(files: dict[str, str], flags: dict[str, str | None]) -> dict[str, str]:
+    words = [f"{flag} {value}".rstrip() for flag, value in flags.items() if value is not None]
+    command = " ".join(["lib/amalgamate", *words])
+    banner = f"/* aetimers {_version()}, written by {command}. Do not edit. */\n"
+    return {name: banner + re.sub(r"\n{3,}", "\n\n", text) for name, text in files.items()}
+
+
+def queue_files(only: str | None) -> dict[str, str]:
+    """The text of each of the queue's files, by its name. `only` is the one strategy to keep."""
+    header = _read(QUEUE_PUBLIC / "ae_queue.h")
+    sources = [source for source in _sources(_queue_files(only), only)
+               if source.path.parent != QUEUE_PUBLIC]
+    names.prefix_local_names(sources, Source(DIALECT_FOLDER, "", []))
+    names.hide_internal_names(sources, names.declared_names(header))
+    body = "\n".join([_licence(), '#include "ae_queue.h"\n#pragma GCC diagnostic push',
+                      _queue_options(only), *(_section(source, only) for source in sources),
+                      "#pragma GCC diagnostic pop\n"])
+    return _with_banner({"ae_queue.c": WORK_COUNTS.sub("", body), "ae_queue.h": header},
+                        {"--queue": "", "--only": only})
+
+
+def loop_files(dialect: Dialect, only: str | None) -> dict[str, str]:
+    """The same for the loop. Its queue is its own, so a program may copy the queue's files too."""
     classic = dialect.apply_to_header(_read(PUBLIC / "ae.h"))
     additions = _read(PUBLIC / "ae_ext.h")
-    for part, number in zip(("MAJOR", "MINOR", "PATCH"), version.split(".")):
+    for part, number in zip(("MAJOR", "MINOR", "PATCH"), _version().split(".")):
         additions = additions.replace(f"@{part}@", number)
 
-    everything = _sources(only)
+    queue = [path for path in _queue_files(only) if path.name != "calls.c"]
+    everything = _sources(queue + _loop_files(only), only)
     features = BACKENDS / "feature_macros.h"
     sources = [source for source in everything
-               if source.path.parent != PUBLIC and source.path != features
-               and not (only and source.path.name == "built_in.h")]
+               if source.path.parent != PUBLIC and source.path != features]
     for source in sources:
         source.text = dialect.apply_to_source(source.text)
     dialect_code = Source(DIALECT_FOLDER / f"{dialect.name}.h", dialect.code,
@@ -111,15 +154,13 @@ def generate(dialect: Dialect, only: str | None) -> dict[str, str]:
         sources.append(dialect_code)
     names.hide_internal_names(sources, names.declared_names(classic + additions))
 
-    licence = "".join(f" * {line}".rstrip() + "\n" for line in _read(ROOT / "LICENSE").splitlines())
     # ae.c holds a copy of ae_ext.h, so a program with no use for the additions needs two files.
-    code = [_read(features), _options(only), '#include "ae.h"\n', OWN_INCLUDE.sub("", additions),
-            *(_section(source, only) for source in sources)]
+    code = [_read(features), f"#define AE_HAS_OPTIONAL_PARTS {0 if only else 1}",
+            _queue_options(only), _read(HERE / "options.h"), '#include "ae.h"\n',
+            OWN_INCLUDE.sub("", additions), *(_section(source, only) for source in sources)]
     # In a unity build, unity.h's error is the only one, and our pragmas end with this file.
-    body = "\n".join([f"/*\n{licence} */\n", _read(HERE / "unity.h"),
+    body = "\n".join([_licence(), _read(HERE / "unity.h"),
                       "#ifndef AE_CANNOT_COMPILE\n#pragma GCC diagnostic push\n", *code,
                       "#pragma GCC diagnostic pop\n#endif\n"])
-    command = "lib/amalgamate" + (f" --for {dialect.name}" if dialect.name else "")
-    command += f" --only {only}" if only else ""
-    banner = f"/* aetimers {version}, written by {command}. Do not edit. */\n"
-    return {"ae.c": banner + body, "ae.h": banner + classic, "ae_ext.h": banner + additions}
+    return _with_banner({"ae.c": body, "ae.h": classic, "ae_ext.h": additions},
+                        {"--for": dialect.name, "--only": only})

@@ -53,12 +53,12 @@ endif()
 # The checkout's path may hold characters that mean something to a pattern.
 string(REGEX REPLACE "([][*?])" "[\\1]" root_pattern "${root}")
 file(GLOB sources RELATIVE "${root}" CONFIGURE_DEPENDS
-  "${root_pattern}/lib/*.c" "${root_pattern}/timers/*.c")
+  "${root_pattern}/lib/loop/*.c" "${root_pattern}/lib/trace/*.c" "${root_pattern}/timers/*.c")
 list(APPEND sources backends/${poller}.c)
 foreach(feature environment trace)
   string(TOUPPER AETIMERS_${feature} option)
   if(NOT ${option})
-    list(FILTER sources EXCLUDE REGEX "^lib/${feature}[._]")
+    list(FILTER sources EXCLUDE REGEX "/${feature}[._]")
     list(APPEND sources lib/without/${feature}.c)
   endif()
 endforeach()
@@ -68,6 +68,7 @@ set(MAJOR ${PROJECT_VERSION_MAJOR})
 set(MINOR ${PROJECT_VERSION_MINOR})
 set(PATCH ${PROJECT_VERSION_PATCH})
 configure_file("${root}/lib/include/ae.h" include/ae.h COPYONLY)
+configure_file("${root}/timers/include/ae_queue.h" include/ae_queue.h COPYONLY)
 configure_file("${root}/lib/include/ae_ext.h" include/ae_ext.h @ONLY)
 
 add_library(aetimers ${sources})
@@ -81,7 +82,7 @@ set_target_properties(aetimers PROPERTIES
 # Before the parent's own folders, which may still hold its old ae.h or a loop.h of its own.
 target_include_directories(aetimers BEFORE
   PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>"
-  PRIVATE "${root}/lib" "${root}/timers" "${root}/backends")
+  PRIVATE "${root}/lib/loop" "${root}/lib/trace" "${root}/timers" "${root}/backends")
 string(TOUPPER ${AETIMERS_CLOCK} clock)
 target_compile_definitions(aetimers PRIVATE
   AE_DEFAULT_TIMER="${AETIMERS_TIMER}"

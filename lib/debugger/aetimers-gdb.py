@@ -13,11 +13,11 @@ from typing import Iterator, NamedTuple
 
 import gdb  # type: ignore[import]
 
-# As in strategy.h, slab.h and timer_state.h. Debug information need not have these constants.
+# As in slab.h and time_events.h. Debug information need not have these constants.
 PAGE_SLOTS = 1024
 TAG_BITS = 4
 STATE_MASK = 7
-LIVE_STATES = {1: "armed", 2: "due", 3: "running", 4: "running"}
+LIVE_STATES = {1: "armed", 2: "running", 3: "running"}
 
 
 class Timer(NamedTuple):
@@ -35,7 +35,9 @@ def read_fields(address: int, count: int, stride: int, layout: gdb.Type,
     memory = gdb.selected_inferior().read_memory(address, count * stride).tobytes()
     columns = []
     for name in names:
-        field = gdb.Value(0).cast(layout.pointer())[name]  # This also looks into unions.
+        field = gdb.Value(0).cast(layout.pointer())
+        for part in name.split("."):
+            field = field[part]  # This also looks into unions.
         offset, size = int(field.address), field.type.sizeof
         item = f"{order}{offset}x{'I' if size == 4 else 'Q'}{stride - offset - size}x"
         columns.append([value for value, in struct.iter_unpack(item, memory)])
@@ -44,25 +46,23 @@ def read_fields(address: int, count: int, stride: int, layout: gdb.Type,
 
 def live_timers(loop: gdb.Value) -> Iterator[Timer]:
     """Reads the slab, which is the same under every strategy."""
-    timers = loop["timers"]
-    slab = timers["store"]["slab"]
-    entry_type = timers["firstDue"].type.target().strip_typedefs()
-    action_type = gdb.lookup_type("struct aeTimerAction")
-    for page in range(int(slab["pageCount"])):
-        entries = int(slab["host"]["pages"][page])
-        if not entries or not slab["states"][page]["taken"]:
+    slab, queue = loop["timers"]["store"]["slab"], loop["timers"]["store"]["queue"]
+    layout = slab["spares"].type.target().strip_typedefs()
+    gathered_at, gathered_sequence = int(queue["gatheredAt"]), int(queue["gatheredSequence"])
+    has_batch = bool(queue["batch"])
+    for number in range(int(slab["pageCount"])):
+        page = slab["pages"][number]
+        if not page["taken"]:
             continue
-        slots = int(slab["states"][page]["endSlot"]) - page * PAGE_SLOTS
-        # The actions run downwards from the first entry.
-        actions = read_fields(entries - slots * action_type.sizeof, slots, action_type.sizeof,
-                              action_type, ["proc", "data"])
-        for (deadline, slot, stamp), (proc, data) in zip(
-                read_fields(entries, slots, int(slab["entrySize"]), entry_type,
-                            ["deadline", "slot", "stamp"]),
-                reversed(list(actions))):
+        for proc, data, slot, stamp, deadline, sequence in read_fields(
+                int(page["timers"]), int(page["endSlot"]) - number * PAGE_SLOTS,
+                int(slab["slotSize"]), layout,
+                ["proc", "data", "slot", "stamp", "entry.deadline", "entry.sequence"]):
             state = LIVE_STATES.get(stamp & STATE_MASK)
+            is_in_batch = has_batch and deadline <= gathered_at and sequence <= gathered_sequence
             if state:
-                yield Timer(deadline, stamp >> TAG_BITS << 32 | slot, state, proc, data)
+                yield Timer(deadline, stamp >> TAG_BITS << 32 | slot,
+                            "due" if state == "armed" and is_in_batch else state, proc, data)
 
 
 def as_loop(value: gdb.Value) -> gdb.Value | None:
@@ -115,11 +115,10 @@ def milliseconds_from_now(loop: gdb.Value, deadline: int) -> str:
 
 def print_loop(loop: gdb.Value) -> None:
     timers, files = loop["timers"], loop["files"]
-    store = timers["store"]
-    live = int(store["slab"]["taken"]) - int(store["spareCount"]) - int(timers["ended"])
+    live = int(timers["store"]["queue"]["count"]) + int(timers["running"])
     observer = int(loop["observer"]["proc"])
     for name, value in {
-        "strategy": store["strategy"]["name"].string(),
+        "strategy": loop["timerName"].string(),
         "now (ns)": loop["clock"]["nowNs"],
         "passes": loop["passes"],
         "live timers": live,

@@ -162,7 +162,7 @@ static int takeCustomPoll(aeEventLoop *loop, int flags) {
     return count;
 }
 
-static int waitForEvents(aeEventLoop *loop, int flags) {
+int aeWaitForEvents(aeEventLoop *loop, int flags) {
     int count =
         loop->valkey.customPoll ? takeCustomPoll(loop, flags) : aeCoreWaitForEvents(loop, flags);
     loop->valkey.lastReadyCount = count < 0 ? 0 : count;

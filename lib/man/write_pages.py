@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
-"""Usage: write_pages.py VERSION FOLDER API_PAGE HEADER...
+"""Usage: write_pages.py VERSION FOLDER API_PAGE QUEUE_PAGE HEADER...
 
-Writes a manual page for each section of the API page, with the declarations and comments that the
-headers have for its calls. Each call's name leads to its page. aetimers(3) is the introduction.
+Writes a manual page for each section of the API page, and one for the queue, with the declarations
+and comments that the headers have for their calls. Each call's name leads to its page. aetimers(3)
+is the introduction. The rest of the manual is not installed, so a link keeps only its words.
 """
 from __future__ import annotations
 
-import posixpath
 import re
 import sys
 from dataclasses import dataclass, field
@@ -16,6 +16,9 @@ COMMENT = r"/\*((?:(?!\*/).)*)\*/"
 CALL = re.compile(rf"^{COMMENT}\n((?!typedef)\w[^;(#/]*\b(ae\w+)\([^;]*;)", re.M | re.S)
 TYPE = re.compile(r"^typedef (?:struct (ae\w+) \{.*?\n\} \w+|\w[^;({]*\b(ae\w+)\([^;]*);",
                   re.M | re.S)
+SHORT_TITLES = {"The kernel's timer": "kernel timer", "Looking inside a loop": "inspecting",
+                "Waking from a thread or a signal handler": "waking",
+                "Embedding in another loop": "embedding"}
 
 
 @dataclass
@@ -34,7 +37,8 @@ class Section:
 
     @property
     def page(self) -> str:
-        return "aetimers-" + re.sub("^the ", "", self.title.lower()).split()[0]
+        title = SHORT_TITLES.get(self.title, self.title).lower()
+        return "-".join(["aetimers", *re.findall(r"\w+", re.sub("^the ", "", title))])
 
 
 def escaped(text: str) -> str:
@@ -43,17 +47,8 @@ def escaped(text: str) -> str:
     return re.sub(r"^(?=[.'])", r"\\&", text, flags=re.M)
 
 
-def link(found: re.Match[str]) -> str:
-    """A link's words, and for another file of the source tree, its path."""
-    words, path = found[1], found[2].split("#")[0]
-    if not path:
-        return words
-    path = posixpath.normpath(f"docs/{path}")
-    return path if path.endswith(words) else f"{words} ({path})"
-
-
 def inline(markdown: str) -> str:
-    text = escaped(re.sub(r"\[([^]]*)\]\(([^)]*)\)", link, " ".join(markdown.split())))
+    text = escaped(re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", " ".join(markdown.split())))
     text = re.sub(r"`([^`]*)`|\*\*(.*?)\*\*", lambda found: rf"\fB{found[1] or found[2]}\fR", text)
     return re.sub(r"\*(\w[\w ]*)\*", r"\\fI\1\\fR", text)
 
@@ -135,9 +130,10 @@ def home_of(name: str, sections: list[Section]) -> Section | None:
     return soonest[0] if soonest else None
 
 
-def main(version: str, folder: str, api_page: str, *headers: str) -> None:
+def main(version: str, folder: str, api_page: str, queue_page: str, *headers: str) -> None:
     introduction, *parts = re.split(r"^## (.*)\n", Path(api_page).read_text("utf-8"), flags=re.M)
     sections = [Section(title, text) for title, text in zip(parts[::2], parts[1::2])]
+    sections.append(Section(*Path(queue_page).read_text("utf-8").lstrip("# ").split("\n", 1)))
     types = {}
     for header in map(Path, headers):
         text = header.read_text("utf-8")

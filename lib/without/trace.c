@@ -16,9 +16,8 @@ bool aeTraceIfAsked(aeEventLoop *loop) {
     return true;
 }
 
-void aeTraceRecord(aeTrace *trace, aeTraceEvent event, long long now, long long id,
-                   long long deadline) {
-    (void)trace, (void)event, (void)now, (void)id, (void)deadline;
+void aeTraceTimer(aeEventLoop *loop, aeTraceEvent event, long long id, long long deadline) {
+    (void)loop, (void)event, (void)id, (void)deadline;
 }
 
 void aeTraceIdle(aeTrace *trace, long long now, long long timeoutNs) {

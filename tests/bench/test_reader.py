@@ -112,7 +112,7 @@ class Reader(TraceTest):
         self.assertEqual({key: shape[key] for key in expected}, expected)
 
     def test_c_and_python_define_one_format(self):
-        header = (ROOT / "lib/trace_format.h").read_text()
+        header = (ROOT / "lib/trace/trace_format.h").read_text()
         self.assertEqual([(name, int(takes_id), int(takes_delay)) for name, takes_id, takes_delay
                           in re.findall(r'X\(\w+, "(\w+)", (\d), (\d)\)', header)],
                          list(trace_format.EVENTS))

@@ -13,6 +13,35 @@ TEST(nowIsCachedAtCreationAndByUpdateNow, SIMULATED) {
     ck_assert_int_eq(aeNow(loop), origin + 5 * MS);
 }
 
+static void stopAfterAHundred(Socket *self) {
+    if (self->calls == 100) aeStop(loop);
+}
+
+TEST(aPassOfMainReadsTheClockTwice, SIMULATED) {
+    arm('A', 1000);
+    feed(watch(openSocket(&first), AE_READABLE))->whenRead = stopAfterAHundred;
+    machine.clockReads = 0;
+    aeMain(loop);
+    ck_assert_int_le(machine.clockReads, 2 * 100 + 1);
+}
+
+static void workForThreeMs(Timer *self) {
+    AE_NOTUSED(self);
+    elapse(3 * MS);
+}
+
+static void stopMain(Timer *self) {
+    AE_NOTUSED(self);
+    aeStop(loop);
+}
+
+TEST(timeSpentInACallbackComesOffTheNextSleepOfMain, SIMULATED) {
+    arm('A', 1)->whenFired = workForThreeMs;
+    arm('B', 10)->whenFired = stopMain;
+    aeMain(loop);
+    ck_assert_int_eq(timer('B')->firedAt, 10 * MS);
+}
+
 static void expectAFreshTime(void) {
     ck_assert_int_eq(aeNow(loop), machine.now);
 }

@@ -154,8 +154,8 @@ TEST(aDeletedOrPostponedTimerDoesNotEndTheSleep, BOTH_CLOCKS) {
     ck_assert_int_eq(pass(), 1);
     cancel(timer('A'));
     ASSERT_OK(aeResetTimeEvent(loop, timer('B')->id, 9000));
-    ck_assert_int_eq(aeProcessEvents(loop, AE_ALL_EVENTS | BOTH_HOOKS), 1);
-    ASSERT_RAN("D<>C");
+    ck_assert_int_eq(passWithFirstHook(), 1);
+    ASSERT_RAN("D<C");
     ck_assert_int_eq(elapsed(), 5 * SECOND);
 }
 

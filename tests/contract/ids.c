@@ -18,6 +18,12 @@ TEST(noIdIsKnownToAnEmptyLoop, VIRTUAL) {
         assertUnknown(ids[i]);
 }
 
+TEST(aZeroedIdNamesNoTimer, VIRTUAL) {
+    arm('A', 1);
+    assertUnknown(0);
+    ck_assert_int_eq(pass(), 1);
+}
+
 TEST(anIdThatDiffersInAnyBitIsUnknown, VIRTUAL) {
     unsigned long long id = (unsigned long long)arm('A', 1)->id;
     for (int bit = 0; bit < 64; bit++)

@@ -176,8 +176,8 @@ TEST(itEndsNoPassForATimerThatWasMovedOrCancelled, SIMULATED) {
     standFor(10);
     setHooks(NULL, NULL);
     ASSERT_OK(aeResetTimeEvent(loop, timer('A')->id, 30));
-    ck_assert_int_eq(aeProcessEvents(loop, AE_ALL_EVENTS | BOTH_HOOKS), 1);
-    ASSERT_RAN("<>A");
+    ck_assert_int_eq(passWithFirstHook(), 1);
+    ASSERT_RAN("<A");
     ck_assert_int_eq(elapsed(), 30 * MS);
 
     arm('B', 10);

@@ -91,6 +91,24 @@ TEST(aTraceThatStartsInAPhaseShowsOnlyTheResultsOfThatPhase, VIRTUAL) {
                 "1000000,,,stop\n");
 }
 
+static void startAndNest(Timer *self) {
+    startTrace(self);
+    passWithoutWaiting();
+}
+
+TEST(tiesThatAreAlreadyDueKeepTheirOrderInATrace, VIRTUAL) {
+    makeFolder();
+    armAt('C', 1)->whenFired = startAndNest;
+    armAt('A', 2);
+    armAt('B', 2);
+    ASSERT_OK(aeResetTimeEventAt(loop, timer('A')->id, 2));
+    elapse(2);
+    pass();
+    stopTrace(NULL);
+    ASSERT_ROWS("0,C,-1,create\n0,B,0,create\n0,A,0,create\n0,,,phase\n"
+                "0,B,,fire\n0,B,,end\n0,A,,fire\n0,A,,end\n0,C,,delete\n0,,,stop\n");
+}
+
 static void startResetAndNest(Timer *self) {
     startTrace(self);
     ASSERT_OK(aeResetTimeEventAt(loop, self->id, 0));

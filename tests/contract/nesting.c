@@ -178,8 +178,8 @@ TEST(theBeforeSleepHookCanNest, BOTH_CLOCKS) {
     setHooks(nestInAHook, NULL);
     arm('A', 0);
     arm('B', 5);
-    ck_assert_int_eq(aeProcessEvents(loop, AE_ALL_EVENTS | BOTH_HOOKS), 1);
-    ASSERT_RAN("<(A)>B");
+    ck_assert_int_eq(passWithFirstHook(), 1);
+    ASSERT_RAN("<(A)B");
 }
 
 TEST(theAfterSleepHookCanNest, BOTH_CLOCKS) {

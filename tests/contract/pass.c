@@ -101,9 +101,27 @@ TEST(aTimerArmedBeforeTheSleepShortensIt, BOTH_CLOCKS) {
 }
 
 TEST(aTimerDeletedBeforeTheSleepLengthensIt, BOTH_CLOCKS) {
-    passAfter(cancelTheNearest);
-    ASSERT_RAN("<>C");
+    arm('A', 10);
+    arm('C', 20);
+    setHooks(cancelTheNearest, NULL);
+    passWithFirstHook();
+    ASSERT_RAN("<C");
     ck_assert_int_eq(elapsed(), 20 * MS);
+}
+
+TEST(betweenBothHooksTheSleepStaysAsItWasPlanned, SIMULATED) {
+    passAfter(cancelTheNearest);
+    ASSERT_RAN("<>");
+    ck_assert_int_eq(elapsed(), 10 * MS);
+}
+
+TEST(passesBetweenBothHooksSoonReachAPostponedTimer, SIMULATED) {
+    setHooks(NULL, NULL);
+    ASSERT_OK(aeResetTimeEvent(loop, arm('A', 10)->id, 9000));
+    int fired = aeProcessEvents(loop, AE_ALL_EVENTS | BOTH_HOOKS);
+    if (!fired) fired = aeProcessEvents(loop, AE_ALL_EVENTS | BOTH_HOOKS);
+    ck_assert_int_eq(fired, 1);
+    ck_assert_int_eq(elapsed(), 9 * SECOND);
 }
 
 TEST(aDescriptorAddedBeforeTheSleepIsPolled, BOTH_CLOCKS) {

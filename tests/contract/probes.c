@@ -168,6 +168,10 @@ void setHooks(void (*beforeSleep)(void), void (*afterSleep)(void)) {
     aeSetAfterSleepProc(loop, onAfterSleep);
 }
 
+int passWithFirstHook(void) {
+    return aeProcessEvents(loop, AE_ALL_EVENTS | AE_CALL_BEFORE_SLEEP);
+}
+
 int nestedPass(int flags) {
     note('(');
     int count = aeProcessEvents(loop, flags);

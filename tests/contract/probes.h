@@ -61,6 +61,9 @@ void makeBothReadable(void (*whenRead)(Socket *self));
 void setHooks(void (*beforeSleep)(void), void (*afterSleep)(void));
 enum { BOTH_HOOKS = AE_CALL_BEFORE_SLEEP | AE_CALL_AFTER_SLEEP };
 
+/* A pass with only the first hook. With both, it may end early: see threads.c. */
+int passWithFirstHook(void);
+
 int nestedPass(int flags);
 
 /* Starts a stream of real signals, with this period, that interrupt system calls. */

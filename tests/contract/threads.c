@@ -182,3 +182,55 @@ TEST(aLoopCanMoveBetweenThreads, REAL) {
     pass();
     ASSERT_RAN("AA");
 }
+
+/* Redis drops its lock between the hooks, and its modules' threads then use the timers. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int moduleFirings, moduleTimers;
+static bool moduleIsDone;
+
+static void dropLock(aeEventLoop *caller) {
+    AE_NOTUSED(caller);
+    pthread_mutex_unlock(&lock);
+}
+
+static void takeLock(aeEventLoop *caller) {
+    pthread_mutex_lock(&lock);
+    if (moduleIsDone && moduleFirings == moduleTimers) aeStop(caller);
+}
+
+static void *runModule(void *unused) {
+    long long ids[64] = {0};
+    for (int i = 0; i < 20000; i++) {
+        long long *id = &ids[i * 7 % COUNT_OF(ids)];
+        pthread_mutex_lock(&lock);
+        if (i % 3 != 0 || aeResetTimeEvent(loop, *id, i % 11) != AE_OK) {
+            moduleTimers += aeDeleteTimeEvent(loop, *id) != AE_OK;
+            *id = aeCreateTimeEvent(loop, i % 5, countAndEnd, &moduleFirings, NULL);
+        }
+        moduleIsDone = i == 19999;
+        pthread_mutex_unlock(&lock);
+        if (i % 100 == 0) sched_yield();
+    }
+    return unused;
+}
+
+static int keepTicking(aeEventLoop *caller, long long id, void *data) {
+    AE_NOTUSED(caller);
+    AE_NOTUSED(id);
+    AE_NOTUSED(data);
+    return 0;
+}
+
+TEST(anotherThreadCanUseTheTimersBetweenTheHooks, REAL) {
+    moduleFirings = moduleTimers = 0;
+    moduleIsDone = false;
+    aeSetBeforeSleepProc(loop, dropLock);
+    aeSetAfterSleepProc(loop, takeLock);
+    aeCreateTimeEvent(loop, 0, keepTicking, NULL, NULL);
+    pthread_mutex_lock(&lock);
+    startThread(0, runModule, NULL);
+    aeMain(loop);
+    pthread_mutex_unlock(&lock);
+    joinThreads(1);
+    ck_assert_int_eq(aeGetCounter(loop, AE_COUNTER_LIVE_TIMERS), 1);
+}

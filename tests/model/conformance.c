@@ -35,11 +35,9 @@ static const char *faultInTable(const aeTimerStrategy *strategy) {
     if (strategy->entrySize < sizeof(aeTimerEntry) || strategy->entrySize % _Alignof(aeTimerEntry))
         return "entrySize must be the size of a struct that starts with an aeTimerEntry";
     if (strategy->stateSize == 0) return "stateSize must not be 0";
-    if (!strategy->insert || !strategy->remove || !strategy->nearest || !strategy->collect ||
-        !strategy->check)
-        return "insert, remove, nearest, collect and check must all be set";
-    if (!strategy->move == !strategy->moveMany)
-        return "exactly one of move and moveMany must be set";
+    if (!strategy->insert || !strategy->remove || !strategy->move || !strategy->nearest ||
+        !strategy->collect || !strategy->check)
+        return "insert, remove, move, nearest, collect and check must all be set";
     return faultInName(aeStrategyName(strategy));
 }
 

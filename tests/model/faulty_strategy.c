@@ -91,13 +91,6 @@ static aeTimerEntry *collect(void *self, long long now) {
     return second;
 }
 
-#ifdef BOTH_MOVES
-static void moveMany(void *self, aeTimerEntry **entries, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        move(self, entries[i]);
-}
-#endif
-
 static bool check(void *self, size_t count) {
     return !has("loses-entries-when-large") || pairingHeap.check(self, count);
 }
@@ -111,9 +104,6 @@ const aeTimerStrategy aeTimerExtra = {
     .insert = insert,
     .remove = removeEntry,
     .move = move,
-#ifdef BOTH_MOVES
-    .moveMany = moveMany,
-#endif
     .nearest = nearest,
     .collect = collect,
     .check = check,

@@ -17,7 +17,7 @@ simulated_sleep_dep = declare_dependency(sources: files('simulated_sleep.c'),
   dependencies: on_linux ? doubles_dep : [],
   link_args: '-Wl,--wrap=' + ',--wrap='.join(
     ['aeAdvanceClock', 'aeCreateEventLoopWith', 'aeDeleteEventLoop', 'aePollerWait',
-      'clock_gettime', 'timerfd_create', 'timerfd_settime']))
+      'aeShareTimers', 'aeWaitForEvents', 'clock_gettime', 'timerfd_create', 'timerfd_settime']))
 model_test_deps = [model_dep, test_main_dep, library_with[poller]]
 # Sanitizers make the large scripts several times slower, so they get a share of the seeds.
 stride = get_option('b_sanitize') == 'none' ? 1 : 3
@@ -50,8 +50,6 @@ if outside_timers.length() == 0
     args: [
       executable('judge-example', example, link_whole: judge, dependencies: model_dep),
       executable('judge-faulty', 'faulty_strategy.c',
-        link_whole: judge, link_with: renamed_example, dependencies: model_dep),
-      executable('judge-both-moves', 'faulty_strategy.c', c_args: '-DBOTH_MOVES',
         link_whole: judge, link_with: renamed_example, dependencies: model_dep)],
     suite: 'model', kwargs: tap_test)
 endif

@@ -1,6 +1,7 @@
 #include "helpers.h"
-#include "loop.h"
+#include "invariant.h"
 #include "player.h"
+#include "strategies.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -90,8 +91,8 @@ static void openLoop(Player *player) {
     if (!player->loop) failPlay(player, "no loop could be made: %s", strerror(errno));
     player->ledger.exhausted = player->starved;
     if (player->progress->logsCalls) {
-        aeTimerStore *store = &player->loop->timers.store;
-        store->strategy = *spyOn(store->registered, &player->progress->log);
+        aeTimerStrategy *strategy = &player->loop->timers.store.queue.strategy;
+        *strategy = *spyOn(aeStrategyNamed(options.timer), &player->progress->log);
     }
 }
 

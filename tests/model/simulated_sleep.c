@@ -5,6 +5,7 @@
 #include "helpers.h"
 #include "injection.h"
 #include "loop.h"
+#include "sleep.h"
 #include "timerfd_double.h"
 
 #include <errno.h>
@@ -15,6 +16,7 @@
 aeEventLoop *__real_aeCreateEventLoopWith(int setsize, const aeLoopOptions *options);
 void __real_aeDeleteEventLoop(aeEventLoop *loop);
 int __real_aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready);
+int __real_aeWaitForEvents(aeEventLoop *loop, int flags);
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
 
 static bool isSimulating;
@@ -62,6 +64,16 @@ int __wrap_aeAdvanceClock(aeEventLoop *loop, long long nanoseconds) {
     nowNs = addSaturating(nowNs, nanoseconds);
     aeUpdateNow(loop);
     return AE_OK;
+}
+
+/* Between both hooks, passes may differ among strategies. The model has no room for that. */
+void __wrap_aeShareTimers(aeEventLoop *loop, int flags) {
+    AE_NOTUSED(loop);
+    AE_NOTUSED(flags);
+}
+
+int __wrap_aeWaitForEvents(aeEventLoop *loop, int flags) {
+    return __real_aeWaitForEvents(loop, flags & ~AE_TIMERS_ARE_SHARED);
 }
 
 int __wrap_aePollerWait(aePoller *poller, long long timeoutNs, aeReadyEvent *ready) {

@@ -1,5 +1,7 @@
 #include "spy.h"
 
+#include "slab.h"
+
 #include <stdarg.h>
 #include <string.h>
 
@@ -28,9 +30,13 @@ static void end(void) {
     callLog->running = NULL;
 }
 
+static unsigned slotOf(const aeTimerEntry *entry) {
+    return aeTimerOf((aeTimerEntry *)entry)->slot;
+}
+
 static void beginWithKey(const char *function, const aeTimerEntry *entry) {
     begin(function);
-    append("(entry %u: deadline %lld, sequence %llu)", (unsigned)entry->slot, entry->deadline,
+    append("(entry %u: deadline %lld, sequence %llu)", slotOf(entry), entry->deadline,
            (unsigned long long)entry->sequence);
 }
 
@@ -51,7 +57,7 @@ static void insert(void *self, aeTimerEntry *entry) {
 
 static void removeEntry(void *self, aeTimerEntry *entry) {
     begin("remove");
-    append("(entry %u)", (unsigned)entry->slot);
+    append("(entry %u)", slotOf(entry));
     watched->remove(self, entry);
     end();
 }
@@ -59,13 +65,6 @@ static void removeEntry(void *self, aeTimerEntry *entry) {
 static void move(void *self, aeTimerEntry *entry) {
     beginWithKey("move", entry);
     watched->move(self, entry);
-    end();
-}
-
-static void moveMany(void *self, aeTimerEntry **entries, size_t count) {
-    beginWithKey("moveMany", entries[0]);
-    if (count > 1) append(" and %zu more", count - 1);
-    watched->moveMany(self, entries, count);
     end();
 }
 
@@ -92,7 +91,7 @@ static aeTimerEntry *collect(void *self, long long now) {
     append(" gives %s", due ? "entries" : "nothing");
     const aeTimerEntry *entry = due;
     for (int shown = 0; entry && shown < ENTRIES_SHOWN; shown++, entry = entry->link.next)
-        append(" %u", (unsigned)entry->slot);
+        append(" %u", slotOf(entry));
     if (entry) append(" and more");
     end();
     return due;
@@ -118,12 +117,11 @@ const aeTimerStrategy *spyOn(const aeTimerStrategy *strategy, CallLog *log) {
     spy = *strategy;
     spy.insert = insert;
     spy.remove = removeEntry;
+    spy.move = move;
     spy.nearest = nearest;
     spy.collect = collect;
     spy.check = check;
     if (spy.reserve) spy.reserve = reserve;
-    if (spy.move) spy.move = move;
-    if (spy.moveMany) spy.moveMany = moveMany;
     if (spy.refine) spy.refine = refine;
     return &spy;
 }

@@ -1,5 +1,5 @@
 /* The invariant checkers notice damage. Other tests lean on them, and only ever see them agree. */
-#include "loop.h"
+#include "invariant.h"
 #include "main.h"
 #include "strategies.h"
 
@@ -27,10 +27,9 @@ static void fillLoop(int strategy) {
     options.timer = aeGetTimerNameAt(strategy);
     options.virtualClock = 1;
     loop = aeCreateEventLoopWith(1, &options);
-    const aeTimerStore *store = &loop->timers.store;
     for (long long i = 0; i < TIMERS; i++) {
         long long id = aeCreateTimeEventAt(loop, i * i * i, endTimer, NULL, NULL);
-        entries[i] = aeTimerEntryAt(&store->slab.host, store->strategy.entrySize, (uint32_t)id);
+        entries[i] = &aeFindLiveTimer(&loop->timers, id)->entry;
     }
     ck_assert(aeCheckTimers(loop));
 }
@@ -46,19 +45,15 @@ static bool isStrategy(const char *name) {
 
 START_TEST(aWrongCountIsNoticed) {
     fillLoop(_i);
-    aeTimerStore *store = &loop->timers.store;
-    ck_assert(!store->strategy.check(store->state, 0));
-    ck_assert(!store->strategy.check(store->state, TIMERS - 1));
-    ck_assert(!store->strategy.check(store->state, TIMERS + 1));
+    aeQueue *queue = &loop->timers.store.queue;
+    ck_assert(!queue->strategy.check(queue->state, 0));
+    ck_assert(!queue->strategy.check(queue->state, TIMERS - 1));
+    ck_assert(!queue->strategy.check(queue->state, TIMERS + 1));
 
-    loop->timers.running++;
+    size_t reserved = queue->reserved;
+    queue->reserved = TIMERS - 1;
     ck_assert(!aeCheckTimers(loop));
-    loop->timers.running--;
-
-    uint32_t reserved = store->reserved;
-    store->reserved = TIMERS - 1;
-    ck_assert(!aeCheckTimers(loop));
-    store->reserved = reserved;
+    queue->reserved = reserved;
 }
 END_TEST
 
@@ -68,8 +63,7 @@ START_TEST(aDeadlineChangedBehindTheStrategyIsNoticed) {
         if (i == 1) continue; /* It would only tie with the first. */
         long long deadline = entries[i]->deadline;
         entries[i]->deadline = i ? 0 : LLONG_MAX;
-        /* The list keeps no order, and the wheel need not know of a later deadline. */
-        ck_assert_int_eq(aeCheckTimers(loop), isStrategy("list") || (isStrategy("wheel") && !i));
+        ck_assert_int_eq(aeCheckTimers(loop), isStrategy("list")); /* It keeps no order. */
         entries[i]->deadline = deadline;
     }
 }
@@ -78,7 +72,7 @@ END_TEST
 START_TEST(aMisplacedLinkIsNoticed) {
     fillLoop(_i);
     for (int i = 1; i < TIMERS; i++) {
-        if (!entries[i]->link.pointer && !entries[i - 1]->link.pointer) continue;
+        if (entries[i]->link.pointer == entries[i - 1]->link.pointer) continue;
         aeTimerEntry intact = *entries[i];
         entries[i]->link = entries[i - 1]->link;
         ck_assert(!aeCheckTimers(loop));
@@ -93,25 +87,21 @@ START_TEST(aTieOutOfSequenceIsNoticed) {
     ck_assert_int_ge(id, 0);
     uint64_t sequence = entries[0]->sequence;
     entries[0]->sequence = UINT64_MAX;
-    /* Those two sort entries only once they are due. */
-    ck_assert_int_eq(aeCheckTimers(loop), isStrategy("list") || isStrategy("wheel"));
+    /* The others order ties only once they are due. */
+    ck_assert_int_eq(!aeCheckTimers(loop), isStrategy("sorted") || isStrategy("skiplist"));
     entries[0]->sequence = sequence;
 }
 END_TEST
 
 static int damageDueTimers(aeEventLoop *unusedLoop, long long id, void *data) {
     aeTimerEntry *due = entries[2], intact = *due;
-    due->neighbourSlots[0] = due->slot;
+    due->deadline = LLONG_MAX;
     ck_assert(!aeCheckTimers(loop));
     *due = intact;
 
-    due->stamp = entries[TIMERS - 1]->stamp; /* That one is not due. */
+    due->link.next = NULL;
     ck_assert(!aeCheckTimers(loop));
     *due = intact;
-
-    loop->timers.running += TIMERS - 1;
-    ck_assert(!aeCheckTimers(loop));
-    loop->timers.running -= TIMERS - 1;
     return endTimer(unusedLoop, id, data);
 }
 

@@ -1,9 +1,8 @@
 #!/bin/sh
 # The conformance program accepts the worked example, and refuses it with any one fault added.
-# Usage: test_conformance.sh JUDGE_EXAMPLE JUDGE_FAULTY JUDGE_BOTH_MOVES. Speaks TAP.
+# Usage: test_conformance.sh JUDGE_EXAMPLE JUDGE_FAULTY. Speaks TAP.
 example=$1
 faulty=$2
-both_moves=$3
 cases=0
 failed=0
 
@@ -60,8 +59,6 @@ refused leak '[0-9]* bytes leaked' 8
 refused overrun 'something was written past the end' 8
 refused ignores-refusal 'it crashes' 8 --seed 260
 refused drops-all-when-refused '' 40 --seed 260
-
-expect 'refuses a moveMany that would never run' 1 'exactly one of move' 0 "$both_moves" --seed 0
 
 for name in heap wheel; do
     expect "refuses the name $name" 1 'name is taken' 0 env NAME=$name "$faulty"

@@ -14,8 +14,16 @@ two_files_compile_with_no_flag() {
         cc -Icopied -o program "${consumer:?}/consumer.c" two/ae.o && ./program epoll wheel
 }
 
+# A limit on the size of files stands in for a full disk.
+a_failed_write_leaves_the_old_files() {
+    source/lib/amalgamate full --only heap && cp -R full before &&
+        ! (ulimit -f 64 && source/lib/amalgamate full 2>refusal) &&
+        grep 'cannot write in full: File too large' refusal && diff -r before full
+}
+
 only_the_api_is_external() {
-    nm --extern-only --defined-only --format=just-symbols two/ae.o | sort | diff declared -
+    nm --extern-only --defined-only --format=just-symbols two/ae.o | sort | diff loop-calls - &&
+        has_no_symbol 'socket|send' --undefined-only two/ae.o
 }
 
 # is_clean FOLDER FLAG...
@@ -118,13 +126,15 @@ names_do_not_collide() {
 
 separate_sources_need_no_feature_flag() {
     # shellcheck disable=SC2086 # One word for each flag.
-    cc -std=c11 $strict -DAE_DEFAULT_TIMER='"wheel"' -Isource/lib/include -Isource/lib \
-        -Isource/timers -Isource/backends source/lib/*.c source/timers/*.c source/backends/epoll.c \
+    cc -std=c11 $strict -DAE_DEFAULT_TIMER='"wheel"' -Isource/lib/include -Isource/lib/loop \
+        -Isource/lib/trace -Isource/timers -Isource/timers/include -Isource/backends \
+        source/lib/loop/*.c source/lib/trace/*.c source/timers/*.c source/backends/epoll.c \
         "$consumer/describe.c" -o describe && [ "$(AE_TIMER=heap ./describe)" = 'epoll heap precise' ]
 }
 
 if check 'lib/amalgamate writes three files, from any folder' amalgamates_from_anywhere; then
     check 'ae.c and ae.h compile with no flag, and run' two_files_compile_with_no_flag
+    check 'a failed write leaves the old files' a_failed_write_leaves_the_old_files
     check 'ae.c defines no external name but the API' only_the_api_is_external
     check 'its local names leave a host its own' names_do_not_collide
     check 'it draws no warning, from C99 on' is_clean copied

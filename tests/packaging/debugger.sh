@@ -25,7 +25,7 @@ sees_inside() {
         -ex 'ae timers -all' "$1" core &&
         answer_has "strategy $2" 'live timers 2002' '2000 leaked' '1 running' '1 alsoDue' \
             '[0-9]+ 0x0 read: onInput' '[0-9]+ 0.000 running 0x[0-9a-f]+ running' \
-            '[0-9]+ 0.000 due 0x0 alsoDue' '0 55000.000 armed 0xda7a leaked' &&
+            '[0-9]+ 0.000 due 0x0 alsoDue' '[0-9]+ 55000.000 armed 0xda7a leaked' &&
         sed -nE 's/^([0-9]+) [0-9.]+ (armed|due|running) .*/\1/p' answer | sort >listed &&
         sort expected | diff - listed
 }

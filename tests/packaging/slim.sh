@@ -14,7 +14,7 @@ meson_leaves_parts_out() {
         -Dgranularity=50000000 && export AE_TRACE=/nonexistent &&
         is_configured_as "skiplist,heap, uses heap, no recorder, coarse, libc's memory" \
             -Islim/include/aetimers slim/lib/libaetimers.a &&
-        ! AE_TIMER=wheel ./configured && ! nm slim/lib/libaetimers.so | grep -i 'wheel\|snprintf'
+        ! AE_TIMER=wheel ./configured && has_no_symbol 'wheel|snprintf' slim/lib/libaetimers.so
 }
 
 a_mistyped_strategy_is_refused() {
@@ -41,10 +41,9 @@ has_only() {
 
 # `size` counts constants and unwinding tables as code too.
 the_smallest_build_is_small() {
-    gcc -O2 -c only-heap/ae.c -o smallest.o && size smallest.o &&
-        [ "$(size smallest.o | awk 'NR == 2 { print $1 }')" -le 32768 ] &&
-        ! nm --undefined-only --format=just-symbols smallest.o |
-        grep -E 'env|auxval|open|printf|cwd|unlink|seek|truncate|^l?stat'
+    gcc -O2 -c only-wheel/ae.c -o smallest.o && size smallest.o &&
+        [ "$(size smallest.o | awk 'NR == 2 { print $1 }')" -le 32000 ] &&
+        has_no_symbol 'env|auxval|open|printf|cwd|unlink|seek|truncate|^l?stat' -u smallest.o
 }
 
 a_dialect_can_be_slim_too() {
@@ -61,5 +60,5 @@ check 'macros set the recorder, granularity and allocator' macros_configure_an_u
 for timer in $built_in; do
     check "--only keeps one strategy and no more [$timer]" has_only "$timer"
 done
-check '--only heap is within 32 KB, and imports nothing for files' the_smallest_build_is_small
+check '--only wheel is within 32 KB, and imports nothing for files' the_smallest_build_is_small
 check '--only goes with a dialect' a_dialect_can_be_slim_too

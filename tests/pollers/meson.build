@@ -23,8 +23,8 @@ foreach name, library : library_with
   test('poller-' + name, program, suite: [name, 'pollers'], kwargs: tap_test)
 endforeach
 
-# The doubles must have teeth: each of these mistakes has to fail the tests. A sed script that no
-# longer matches leaves the back end correct, and that fails here too.
+# The doubles must have teeth: each of these mistakes has to fail the test that its sed script
+# names. A script that no longer matches leaves the back end correct, and that fails here too.
 mistakes = {
   'no-merging': 'kqueue',
   'no-undo': 'kqueue',
@@ -33,15 +33,15 @@ mistakes = {
 }
 sed = find_program('sed')
 foreach mistake, name : mistakes
+  script = files('mistakes' / mistake + '.sed')
   mutant = custom_target(output: mistake + '.c', input: '../../backends' / name + '.c',
-    command: [sed, '-f', files('mistakes' / mistake + '.sed'), '@INPUT@'], capture: true)
-  test('@0@-with-@1@'.format(name, mistake),
-    executable('mutant-' + mistake, mutant,
+    command: [sed, '-f', script, '@INPUT@'], capture: true)
+  test('@0@-with-@1@'.format(name, mistake), find_program('mistakes/is-caught'),
+    args: [script, executable('mutant-' + mistake, mutant,
       objects: [core_objects, poller_programs[name].extract_objects(name + '_test.c')],
       include_directories: internal_include,
       link_whole: shared_poller_tests,
-      dependencies: [doubles_dep, test_main_dep]),
+      dependencies: [doubles_dep, test_main_dep])],
     suite: 'pollers',
-    should_fail: true,
     timeout: 600)
 endforeach

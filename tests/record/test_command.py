@@ -146,8 +146,8 @@ class Flags(RecordingCase):
     def test_a_checkout_that_cannot_be_written(self):
         bench = self.folder / "checkout/bench"
         shutil.copytree(ROOT / "bench/recorder", bench / "recorder")
-        (bench.parent / "lib").mkdir()
-        for name in ("bench/record", "bench/packages.sh", "lib/trace_format.h"):
+        (bench.parent / "lib/trace").mkdir(parents=True)
+        for name in ("bench/record", "bench/packages.sh", "lib/trace/trace_format.h"):
             shutil.copy(ROOT / name, bench.parent / name)
         # Permissions do not stop root, but a file in the way does.
         (bench.parent / "build-record").touch()

@@ -59,6 +59,12 @@ START_TEST(the_monitor_finds_all_three_faults) {
 }
 END_TEST
 
+START_TEST(the_queue_times_out_the_requests_that_were_not_answered) {
+    ck_assert_str_eq(outputOf(ARGUMENTS(EXAMPLE("queue")), 0),
+                     "fetch timed out\nstore timed out\n");
+}
+END_TEST
+
 static void writeFile(const char *path, const char *text) {
     FILE *file = fopen(path, "w");
     ck_assert_ptr_nonnull(file);
@@ -110,6 +116,7 @@ Suite *testSuite(void) {
     tcase_add_loop_test(cases, a_host_loop_serves_timers_and_files_without_spinning, 0,
                         STRATEGY_COUNT);
     tcase_add_loop_test(cases, the_daemon_counts_forks_reloads_and_stops, 0, STRATEGY_COUNT);
+    tcase_add_test(cases, the_queue_times_out_the_requests_that_were_not_answered);
     tcase_add_test(cases, the_monitor_finds_all_three_faults);
     suite_add_tcase(suite, cases);
     return suite;

@@ -200,24 +200,21 @@ START_TEST(rbtreeSkipsASmallPostponement) {
 }
 END_TEST
 
-/* Half of the timers are pushed back, and the others are cancelled. */
-static unsigned long long visitsToPostponeAndCancel(const char *strategy) {
+static unsigned long long visitsToPostpone(const char *strategy) {
     fillLoop(strategy, aMinute);
     runPass(SECOND);
     aeTimerWork.visits = 0;
-    for (int i = 0; i < 100; i += 2) {
+    for (int i = 0; i < 100; i++)
         aeResetTimeEventAt(loop, ids[i], nextDeadline());
-        aeDeleteTimeEvent(loop, ids[i + 1]);
-    }
     unsigned long long visits = aeTimerWork.visits;
     aeDeleteEventLoop(loop);
     return visits;
 }
 
-START_TEST(onlyALazyTwinSkipsPostponementsAndCancels) {
-    ck_assert_uint_eq(visitsToPostponeAndCancel("heap-lazy"), 0);
-    ck_assert_uint_eq(visitsToPostponeAndCancel("skiplist-lazy"), 0);
-    ck_assert_uint_ge(visitsToPostponeAndCancel("wheel-eager"), 100);
+START_TEST(onlyALazyTwinSkipsPostponements) {
+    ck_assert_uint_eq(visitsToPostpone("heap-lazy"), 0);
+    ck_assert_uint_eq(visitsToPostpone("skiplist-lazy"), 0);
+    ck_assert_uint_ge(visitsToPostpone("wheel-eager"), 100);
 }
 END_TEST
 
@@ -251,7 +248,7 @@ Suite *testSuite(void) {
     tcase_add_test(cases, calendarIsConstantWithEvenDeadlines);
     tcase_add_test(cases, radixSplitsAnEntryOnlyAFewTimes);
     tcase_add_test(cases, rbtreeSkipsASmallPostponement);
-    tcase_add_test(cases, onlyALazyTwinSkipsPostponementsAndCancels);
+    tcase_add_test(cases, onlyALazyTwinSkipsPostponements);
     tcase_add_test(cases, listCachedScansOnceInAPassUntilItsEarliestLeaves);
     tcase_add_loop_test(cases, sortedNearerIsConstantAtBothEnds, 0, 2);
     suite_add_tcase(suite, cases);

@@ -34,7 +34,7 @@ START_TEST(aBusySlotNeverRepeatsAnId) {
 
     /* A retired slot must not hold on to memory. */
     letMemoryGoBack(loop, 100);
-    size_t pageBytes = AE_PAGE_SLOTS * (loop->timers.store.slab.entrySize + sizeof(aeTimerAction));
+    size_t pageBytes = AE_PAGE_SLOTS * loop->timers.store.slab.slotSize;
     ck_assert_int_le(bytesOf(loop), bytes + 4 * (long long)pageBytes);
     ck_assert_int_eq(fired, 0);
     aeDeleteEventLoop(loop);
@@ -50,7 +50,7 @@ START_TEST(slotsAboveRetiredPagesStillBecomeSpares) {
         id = aeCreateTimeEventAt(loop, 1, countAndEnd, &fired, NULL);
         REQUIRE(aeDeleteTimeEvent(loop, id) == AE_OK);
     } while (aeSlotOf(id) < (AE_SHORT_PAGES + 3) * AE_PAGE_SLOTS);
-    ck_assert_uint_gt(loop->timers.store.spareCount, 0);
+    ck_assert_uint_gt(loop->timers.store.slab.spareCount, 0);
     aeDeleteEventLoop(loop);
 }
 END_TEST

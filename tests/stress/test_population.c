@@ -1,7 +1,7 @@
 /* Very many live timers: all fire in order, and each costs the memory that it does among a tenth
  * as many. CPU time is printed at full size, and never asserted. */
 #include "helpers.h"
-#include "loop.h"
+#include "invariant.h"
 #include "stress.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Years of virtual time with a steady number of timers: each fires on time, and memory is flat. */
 #include "helpers.h"
-#include "loop.h"
+#include "invariant.h"
 #include "stress.h"
 
 #include <sys/resource.h>

@@ -29,7 +29,8 @@ endforeach
 amalgamate = [find_program('../../lib/amalgamate'), '@OUTDIR@']
 amalgamator_inputs = [files('../../lib/amalgamate')]
 foreach name : ['amalgamation/c_text.py', 'amalgamation/dialect.py', 'amalgamation/names.py',
-    'amalgamation/options.h', 'amalgamation/output.py', 'amalgamation/unity.h',
+    'amalgamation/options.h', 'amalgamation/output.py', 'amalgamation/queue_options.h',
+    'amalgamation/unity.h',
     'dialects/redis.h', 'dialects/valkey-8.0.h', 'dialects/valkey-8.1.h']
   amalgamator_inputs += files('../../lib' / name)
 endforeach

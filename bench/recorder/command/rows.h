@@ -2,7 +2,7 @@
 #ifndef AETIMERS_RECORDER_ROWS_H
 #define AETIMERS_RECORDER_ROWS_H
 
-#include "../../../lib/trace_format.h"
+#include "../../../lib/trace/trace_format.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-/* What lib/fork.c needs of wakers. Their public calls are in ae_ext.h. */
+/* What fork.c needs of wakers. Their public calls are in ae_ext.h. */
 #ifndef AETIMERS_WAKER_H
 #define AETIMERS_WAKER_H
 

@@ -19,6 +19,9 @@ typedef enum aeTracePlace {
 /* Gives a new loop a trace if AE_TRACE names a folder. False, with errno, if that fails. */
 bool aeTraceIfAsked(aeEventLoop *loop);
 
+/* Adds a row to the trace of a loop that has one, as aeTraceRecord does. */
+void aeTraceTimer(aeEventLoop *loop, aeTraceEvent event, long long id, long long deadline);
+
 /* NULL, with errno, if the file cannot be written, or if AE_TRACE_MAX_BYTES is not a valid size. A
  * forked child that goes on using the trace gets a file of its own, with no further call. */
 aeTrace *aeTraceOpen(aeMemory *memory, const char *path, aeTracePlace place, long long now);

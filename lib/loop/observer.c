@@ -6,7 +6,7 @@ typedef void AnyProc(void);
 
 void aeSetObserver(aeEventLoop *loop, aeObserverProc *proc, void *data) {
     loop->observer = (aeObserver){proc, data};
-    aeReviewWatchers(loop);
+    loop->files.shortcutMask = proc ? AE_NO_SHORTCUT : AE_READABLE;
 }
 
 /* This and the next are out of line, so that a program with no observer carries little code. */
@@ -16,7 +16,7 @@ startReport(aeEventLoop *loop, int kind, AnyProc *proc, void *data, long long id
                               .proc = proc,
                               .data = data,
                               .id = id,
-                              .deadline = AE_NO_DEADLINE,
+                              .deadline = -1,
                               .started = aeClockRead(&loop->clock)};
 }
 
@@ -43,16 +43,11 @@ void aeCallObservedFinalizer(aeEventLoop *loop, aeEventFinalizerProc *proc, long
 
 /* The observer runs while the timer still counts as running. So a trace shows what the observer
  * does as part of the callback, and not between two callbacks, where no row may stand. */
-long long aeCallWatchedTimer(aeEventLoop *loop, const aeTimerEntry *entry) {
-    long long id = aeIdOf(entry);
-    aeTimerAction action = *aeStoreAction(&loop->timers.store, entry->slot);
-    if (loop->trace) aeTraceRecord(loop->trace, AE_TRACE_FIRE, loop->clock.nowNs, id, 0);
-    if (!loop->observer.proc) return action.proc(loop, id, action.data);
-
+long long aeCallObservedTimer(aeEventLoop *loop, const aeTimer *timer) {
     aeCallbackReport report =
-        startReport(loop, AE_CALLBACK_TIMER, (AnyProc *)action.proc, action.data, id);
-    report.deadline = entry->deadline;
-    long long delayMs = action.proc(loop, id, action.data);
+        startReport(loop, AE_CALLBACK_TIMER, (AnyProc *)timer->proc, timer->data, aeIdOf(timer));
+    report.deadline = timer->entry.deadline;
+    long long delayMs = timer->proc(loop, report.id, timer->data);
     finishReport(loop, &report);
     return delayMs;
 }

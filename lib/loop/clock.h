@@ -7,29 +7,45 @@
 #include "strategy.h"
 
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <time.h>
 
-enum { AE_NS_PER_MS = 1000 * 1000, AE_FOR_EVER = -1 };
+enum { AE_NS_PER_MS = 1000 * 1000 };
+
+#define AE_NEVER LLONG_MAX /* As a time. */
+enum { AE_FOR_EVER = -1 }; /* As a time-out. */
 
 typedef struct aeClock {
-    long long nowNs;         /* The cached time; on a virtual clock, the only one. */
+    /* The cached time; on a virtual clock, the only one. Other threads may read it in a sleep. */
+    atomic_llong nowNs;
     long long granularityNs; /* Sleeps round up to a multiple of this. */
     bool isVirtual;
     bool delaysAreCached; /* A delay counts from the cached time, and not from the present. */
 } aeClock;
 
+static inline long long aeClockCached(const aeClock *clock) {
+    return atomic_load_explicit(&clock->nowNs, memory_order_relaxed);
+}
+
+static inline void aeClockSet(aeClock *clock, long long nowNs) {
+    atomic_store_explicit(&clock->nowNs, nowNs, memory_order_relaxed);
+}
+
 /* The present time, which is never before the cached one. It caches nothing. */
 static inline long long aeClockRead(const aeClock *clock) {
     struct timespec time;
     if (AE_RARELY(clock->isVirtual || clock_gettime(CLOCK_MONOTONIC, &time) != 0))
-        return clock->nowNs;
+        return aeClockCached(clock);
     long long nowNs = time.tv_sec * 1000LL * AE_NS_PER_MS + time.tv_nsec;
-    return nowNs > clock->nowNs ? nowNs : clock->nowNs;
+    long long cachedNs = aeClockCached(clock);
+    return nowNs > cachedNs ? nowNs : cachedNs;
 }
 
 static inline long long aeClockUpdate(aeClock *clock) {
-    return clock->nowNs = aeClockRead(clock);
+    long long nowNs = aeClockRead(clock);
+    aeClockSet(clock, nowNs);
+    return nowNs;
 }
 
 /* Adds two times, neither of which may be negative. */
@@ -45,7 +61,7 @@ static inline long long aeAddMs(long long timeNs, long long delayMs) {
 
 /* The time that a delay given now counts from. */
 static inline long long aeClockStartOfDelay(const aeClock *clock) {
-    return clock->delaysAreCached ? clock->nowNs : aeClockRead(clock);
+    return clock->delaysAreCached ? aeClockCached(clock) : aeClockRead(clock);
 }
 
 /* Rounds a positive wait up to a multiple of the granularity. */

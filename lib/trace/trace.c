@@ -209,9 +209,10 @@ void aeTraceRecord(aeTrace *trace, aeTraceEvent event, long long now, long long 
         appendRow(trace, event, now, id, deadline);
     else
         stopOutsidePhase(trace);
-    if (trace->bufferedBytes > BUFFER_BYTES - LONGEST_ROW_BYTES ||
-        systemTime() - trace->flushedAt >= FLUSH_INTERVAL_NS)
-        flush(trace);
+    /* A child that only deletes its copy of the loop must not get a file for that. */
+    bool isOverdue = systemTime() - trace->flushedAt >= FLUSH_INTERVAL_NS &&
+                     !(event == AE_TRACE_DELETE && aeTraceFileIsInherited(&trace->file));
+    if (isOverdue || trace->bufferedBytes > BUFFER_BYTES - LONGEST_ROW_BYTES) flush(trace);
     errno = savedErrno;
 }
 

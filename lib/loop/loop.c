@@ -40,27 +40,6 @@ static bool readOptions(const aeLoopOptions *given, aeLoopOptions *options) {
            (!options->allocator || (options->allocator->allocate && options->allocator->release));
 }
 
-static int lowerCase(char letter) {
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-/* Not strcasecmp, which follows the program's locale: in Turkish, "LIST" is not "list". */
-static bool equalButForCase(const char *a, const char *b) {
-    for (; lowerCase(*a) == lowerCase(*b); a++, b++)
-        if (!*a) return true;
-    return false;
-}
-
-static const aeTimerStrategy *chooseStrategy(const char *name) {
-    if (!name) name = aeEnvironmentValue("AE_TIMER");
-    if (!name) name = AE_DEFAULT_TIMER;
-    /* The exact name comes first, since outside strategies may differ in letter case alone. */
-    const aeTimerStrategy *strategy = aeStrategyNamed(name);
-    for (int index = 0; !strategy && aeStrategyAt(index); index++)
-        if (equalButForCase(name, aeGetTimerNameAt(index))) strategy = aeStrategyAt(index);
-    return strategy;
-}
-
 static bool wantsKernelTimer(const aeLoopOptions *options) {
     return (options->kernelTimer || AE_DEFAULT_KERNEL_TIMER) && !options->noKernelTimer &&
            !options->virtualClock;
@@ -84,13 +63,14 @@ __attribute__((cold)) static aeEventLoop *create(int setsize, const aeLoopOption
     aeEventLoop *loop = aeAllocate(&memory, 1, sizeof *loop);
     if (!loop) return NULL;
     loop->memory = memory;
+    loop->timerName = aeStrategyName(strategy);
     loop->clock.granularityNs =
         chosen->sleepGranularity ? chosen->sleepGranularity : AETIMERS_GRANULARITY;
-    loop->hostWake.time = AE_NO_DEADLINE;
     loop->clock.isVirtual = chosen->virtualClock;
     loop->clock.delaysAreCached = chosen->clock == AE_CLOCK_CACHED;
     aeClockUpdate(&loop->clock);
-    if (!aeFilesInit(&loop->files, &loop->memory, setsize) || !aeTimersInit(loop, strategy) ||
+    if (!aeFilesInit(&loop->files, &loop->memory, setsize) ||
+        !aeStoreInit(&loop->timers.store, strategy, &loop->memory, &loop->clock) ||
         !aeTraceIfAsked(loop)) {
         destroy(loop);
         return NULL;
@@ -105,8 +85,9 @@ __attribute__((cold)) static aeEventLoop *create(int setsize, const aeLoopOption
 __attribute__((noinline)) aeEventLoop *aeCreateEventLoopWith(int setsize,
                                                              const aeLoopOptions *options) {
     aeLoopOptions chosen;
-    const aeTimerStrategy *strategy =
-        readOptions(options, &chosen) ? chooseStrategy(chosen.timer) : NULL;
+    const aeTimerStrategy *strategy = NULL;
+    if (readOptions(options, &chosen))
+        strategy = aeStrategyNamed(chosen.timer ? chosen.timer : aeEnvironmentValue("AE_TIMER"));
     if (!strategy || setsize < 1) {
         errno = EINVAL;
         return NULL;
@@ -153,7 +134,7 @@ char *aeGetApiName(void) {
 }
 
 const char *aeGetTimerName(aeEventLoop *loop) {
-    return aeStrategyName(loop->timers.store.registered);
+    return loop->timerName;
 }
 
 const char *aeGetTimerNameAt(int index) {
@@ -163,7 +144,7 @@ const char *aeGetTimerNameAt(int index) {
 long long aeGetCounter(aeEventLoop *loop, int counter) {
     switch (counter) {
     case AE_COUNTER_LIVE_TIMERS:
-        return aeLiveTimers(&loop->timers);
+        return (long long)aeLiveTimers(&loop->timers);
     case AE_COUNTER_FIRED:
         return loop->timers.fired;
     case AE_COUNTER_CANCELLED:
@@ -178,7 +159,7 @@ long long aeGetCounter(aeEventLoop *loop, int counter) {
 }
 
 long long aeNow(aeEventLoop *loop) {
-    return loop->clock.nowNs;
+    return aeClockCached(&loop->clock);
 }
 
 long long aeUpdateNow(aeEventLoop *loop) {
@@ -187,6 +168,6 @@ long long aeUpdateNow(aeEventLoop *loop) {
 
 int aeAdvanceClock(aeEventLoop *loop, long long nanoseconds) {
     if (!loop->clock.isVirtual || nanoseconds < 0) return aeFail(EINVAL);
-    loop->clock.nowNs = aeAddNs(loop->clock.nowNs, nanoseconds);
+    aeClockSet(&loop->clock, aeAddNs(aeNow(loop), nanoseconds));
     return AE_OK;
 }

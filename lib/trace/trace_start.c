@@ -1,7 +1,6 @@
-/* Starts and stops the recording of a loop: from its creation if AE_TRACE says so, or on a call. */
+/* Ties a trace to its loop: from the loop's creation if AE_TRACE says so, or from a call. */
 #include "environment.h"
 #include "loop.h"
-#include "timer_state.h"
 #include "trace_file.h"
 
 #include <stdlib.h>
@@ -12,9 +11,10 @@ typedef struct Arming {
     long long id;
 } Arming;
 
-static void setTrace(aeEventLoop *loop, aeTrace *trace) {
-    loop->trace = trace;
-    aeReviewWatchers(loop);
+void aeTraceTimer(aeEventLoop *loop, aeTraceEvent event, long long id, long long deadline) {
+    aeTraceRecord(loop->trace, event, aeNow(loop), id, deadline);
+    /* The loop cannot write this row out before its sleep, so the caller does, under its lock. */
+    if (loop->isBetweenHooks) aeTraceIdle(loop->trace, aeNow(loop), AE_FOR_EVER);
 }
 
 bool aeTraceIfAsked(aeEventLoop *loop) {
@@ -23,7 +23,7 @@ bool aeTraceIfAsked(aeEventLoop *loop) {
     const char *optional = aeEnvironmentValue("AE_TRACE_OPTIONAL");
     bool isOptional = optional && strcmp(optional, directory) == 0;
     aeTracePlace place = isOptional ? AE_TRACE_IN_FOLDER_IF_POSSIBLE : AE_TRACE_IN_FOLDER;
-    setTrace(loop, aeTraceOpen(&loop->memory, directory, place, loop->clock.nowNs));
+    loop->trace = aeTraceOpen(&loop->memory, directory, place, aeNow(loop));
     return loop->trace || isOptional;
 }
 
@@ -34,15 +34,15 @@ static int bySequence(const void *left, const void *right) {
 
 /* In the order of their last arming, since a replay breaks ties of deadline by that. */
 static void recordLiveTimers(aeEventLoop *loop, Arming *armings, size_t count) {
-    long long id = -1, now = loop->clock.nowNs;
+    long long id = -1, now = aeNow(loop);
     for (size_t i = 0; i < count; i++) {
         id = aeNextTimeEvent(loop, id);
-        armings[i] = (Arming){findLiveTimer(&loop->timers, id)->sequence, id};
+        armings[i] = (Arming){aeFindLiveTimer(&loop->timers, id)->entry.sequence, id};
     }
     qsort(armings, count, sizeof *armings, bySequence);
     for (size_t i = 0; i < count; i++)
         aeTraceRecord(loop->trace, AE_TRACE_CREATE, now, armings[i].id,
-                      findLiveTimer(&loop->timers, armings[i].id)->deadline);
+                      aeFindLiveTimer(&loop->timers, armings[i].id)->entry.deadline);
     aeTraceIdle(loop->trace, now, LLONG_MAX);
 }
 
@@ -52,7 +52,7 @@ int aeStartTrace(aeEventLoop *loop, const char *path) {
     size_t count = aeLiveTimers(&loop->timers);
     Arming *armings = count ? aeAllocate(&loop->memory, count, sizeof *armings) : NULL;
     if (count && !armings) return AE_ERR;
-    setTrace(loop, aeTraceOpen(&loop->memory, path, AE_TRACE_FILE_OR_FOLDER, loop->clock.nowNs));
+    loop->trace = aeTraceOpen(&loop->memory, path, AE_TRACE_FILE_OR_FOLDER, aeNow(loop));
     if (loop->trace && armings) recordLiveTimers(loop, armings, count);
     aeRelease(&loop->memory, armings, count, sizeof *armings);
     return loop->trace ? AE_OK : AE_ERR;
@@ -61,6 +61,6 @@ int aeStartTrace(aeEventLoop *loop, const char *path) {
 int aeStopTrace(aeEventLoop *loop) {
     if (!loop->trace) return aeFail(EINVAL);
     int error = aeTraceClose(loop->trace);
-    setTrace(loop, NULL);
+    loop->trace = NULL;
     return error ? aeFail(error) : AE_OK;
 }

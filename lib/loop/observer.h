@@ -3,7 +3,7 @@
 #define AETIMERS_OBSERVER_H
 
 #include "ae_ext.h"
-#include "strategy.h"
+#include "slab.h"
 
 typedef struct aeObserver {
     aeObserverProc *proc; /* NULL for none. */
@@ -14,7 +14,6 @@ typedef struct aeObserver {
 void aeCallObservedHandler(aeEventLoop *loop, aeFileProc *proc, int fd, void *data, int mask);
 void aeCallObservedFinalizer(aeEventLoop *loop, aeEventFinalizerProc *proc, long long id,
                              void *data);
-/* The same for a loop that has a trace, an observer or both. Returns what the callback did. */
-long long aeCallWatchedTimer(aeEventLoop *loop, const aeTimerEntry *entry);
+long long aeCallObservedTimer(aeEventLoop *loop, const aeTimer *timer); /* Returns its result. */
 
 #endif
