@@ -6,6 +6,7 @@ import bz2
 import gzip
 import lzma
 import random
+import re
 import resource
 import signal
 import subprocess
@@ -204,7 +205,7 @@ class Logs(ImportTestCase):
 
     def test_other_pollers_and_line_ends(self):
         for poll in ("kevent timer: 500, changes: 1", "eventport timer: -1", "devpoll timer: 5",
-                     "poll timer: 0", "select timer: 60000"):
+                     "poll timer: 0", "select timer: 60000", "iocp timer: 500"):
             with self.subTest(poll):
                 self.remove_traces()
                 text = self.ARMED.replace("epoll timer: -1", poll).replace("\n", "\r\n")
@@ -253,6 +254,52 @@ class Logs(ImportTestCase):
             f"0ms,,,phase {self.ARMED_ROWS} 0ms,,,search 2ms,t2,5ms,create",
         )
         self.assertIn("Left out: 1 timers whose arming is not in the log", self.printed)
+
+    def test_a_log_may_begin_at_any_line(self):
+        lines = (one_pass(waited=25000, in_poll=[add(5, 60000, 1060000)])
+                 + one_pass(add(7, 5, 1000025), waited=20, in_poll=[add(6, 60000, 1060020)])
+                 + one_pass(remove(7, 1000025), waited=5, in_poll=[add(8, 60000, 1060025)])
+                 + one_pass(remove(5, 1060000), waited=59975)).splitlines(True)
+        for first in range(11):
+            self.remove_traces()
+            text = "".join(lines[first:])
+            rows = [row.split(",") for row in self.import_rows(text)[0]]
+            self.assertEqual([row[2] for row in rows if row[2]],
+                             [delay + "ms" for delay in re.findall(r"add: \d: (\d+)", text)])
+            self.assertNotIn("delete", [row[3] for row in rows])
+
+    def test_a_timer_from_before_the_log_shares_a_deadline(self):
+        self.assert_rows(one_pass(in_poll=[add(3, 5, 105), remove(4, 105)]), self.ARMED_ROWS)
+
+    def test_a_clock_of_32_bits_wraps_anywhere(self):
+        for start in (2**32 - early for early in (31, 30, 21, 15, 11, 5, 1)):
+            def at(time_ms):
+                return (start + time_ms + 1) % 2**32 - 1  # The highest is printed as -1.
+
+            self.remove_traces()
+            self.assert_rows(
+                one_pass(in_poll=[add(3, 10, at(10)), add(4, 30, at(30))])
+                + one_pass(remove(3, at(10)), waited=20,
+                           in_poll=[remove(4, at(30)), add(5, 9, at(29))]),
+                """0ms,,,search 0ms,t1,10ms,create 0ms,t2,30ms,create 0ms,,,phase 0ms,,,search
+                   20ms,t2,,delete 20ms,t3,9ms,create 20ms,,,phase 20ms,t1,,fire 20ms,t1,,end""")
+
+    def test_delays_that_are_negative_or_beyond_32_bits(self):
+        for logged, delay in ((-1, -1), (2**32 - 5, -5), (2**64 - 5, -5), (2**35, 2**35)):
+            self.remove_traces()
+            changes = [add(3, logged, 100 + delay), remove(3, 100 + delay)]
+            self.assert_rows(one_pass(in_poll=changes),
+                             f"0ms,,,search 0ms,t1,{delay}ms,create 0ms,t1,,delete 0ms,,,phase")
+
+    def test_the_clock_moves_while_a_polls_handlers_run(self):
+        self.assert_rows(
+            self.ARMED + one_pass(waited=3, in_poll=[add(4, 50, 151), add(5, 50, 153)]),
+            f"{self.ARMED_ROWS} 0ms,,,search 1ms,t2,50ms,create 3ms,t3,50ms,create 3ms,,,phase")
+
+    def test_a_clock_that_goes_back(self):
+        for more in (one_pass(waited=2**32 - 900), one_pass(waited=2**64 - 900),
+                     one_pass(in_poll=[add(4, 5, 50)])):
+            self.assert_refused(self.ARMED + more, "goes back")
 
     def assert_refused(self, text, cause, **options):
         result = self.run_import(text, **options)

@@ -9,7 +9,8 @@ One pass of a worker's loop logs these messages, in this order:
     event timer del: 7: 81234           a due timer is taken out, and its handler runs
     posted event 000055D0C8A1B2C0       a deferred handler runs
 
-Any handler may log "event timer add" and "event timer del". All times are in milliseconds.
+Any handler may log "event timer add" and "event timer del". All times are in milliseconds, and
+unsigned, of 32 or 64 bits as the machine has them; but the highest is printed as -1.
 """
 
 import bz2
@@ -30,11 +31,11 @@ class Kind(enum.Enum):
     """What a line reports. Each value is the pattern of the line's message."""
 
     WORKER_CYCLE = rb"worker cycle"
-    POLL = rb"(?:epoll|kevent|eventport|devpoll|poll|select) timer: -?\d+(?:, changes: \d+)?"
-    POLL_DONE = rb"timer delta: (?P<milliseconds>\d+)"
-    ADD = rb"event timer add: (?P<owner>-?\d+): (?P<milliseconds>\d+):(?P<deadline>\d+)"
-    DELETE = rb"event timer del: (?P<owner>-?\d+): (?P<deadline>\d+)"
-    SKIPPED_MOVE = rb"event timer: -?\d+, old: \d+, new: \d+"
+    POLL = rb"(?:epoll|kevent|eventport|devpoll|poll|select|iocp) timer: -?\d+(?:, changes: \d+)?"
+    POLL_DONE = rb"timer delta: (?P<milliseconds>-?\d+)"
+    ADD = rb"event timer add: (?P<owner>-?\d+): (?P<milliseconds>-?\d+):(?P<deadline>-?\d+)"
+    DELETE = rb"event timer del: (?P<owner>-?\d+): (?P<deadline>-?\d+)"
+    SKIPPED_MOVE = rb"event timer: -?\d+, old: -?\d+, new: -?\d+"
     POSTED_HANDLER = rb"posted event [0-9A-F]+"
     # The second form is the master's, and is all that is logged of a process that crashed.
     EXIT = rb"exit|[a-z ]+ process (?P<process>\d+) exited (?:with code|on signal) \d+.*"

@@ -4,6 +4,12 @@ import heapq
 from collections import OrderedDict, deque
 from typing import NamedTuple, Optional
 
+WRAP = 1 << 32  # The clock of a 32-bit nginx starts again from 0 after 49 days.
+
+
+def may_be_descriptor(owner: int) -> bool:
+    return 2 < owner < 1 << 20
+
 
 class Timer(NamedTuple):
     id: str
@@ -37,13 +43,19 @@ class LiveTimers:
         self._by_name.setdefault((owner, deadline), deque()).append(timer)
         return timer
 
-    def remove(self, owner: int, deadline: int) -> Optional[Timer]:
+    def remove(self, owner: int, logged_deadline: int, clock: int) -> Optional[Timer]:
         """The timer keeps its id until `release_id`, since its handler may still have to run."""
-        candidates = self._by_deadline.get(deadline)
-        if not candidates:
+        nearby = logged_deadline + clock - clock % WRAP
+        for deadline in (logged_deadline, nearby, nearby + WRAP, nearby - WRAP):
+            if candidates := self._by_deadline.get(deadline):
+                break
+        else:
             return None
-        # A timer that has no connection may be logged with another owner each time.
+        # A timer that has no connection may be logged with another owner each time. But another
+        # connection's timer, from before the log began, may merely share the deadline.
         if (owner, deadline) not in self._by_name:
+            if may_be_descriptor(owner) and may_be_descriptor(next(iter(candidates)).owner):
+                return None
             owner = next(iter(candidates)).owner
         timer = self._by_name[owner, deadline].popleft()
         if not self._by_name[owner, deadline]:

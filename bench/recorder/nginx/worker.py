@@ -11,14 +11,23 @@ from typing import Optional
 
 from .draft import Draft
 from .log import Entry, Kind, LogError
-from .timers import LiveTimers, Timer
+from .timers import WRAP, LiveTimers, Timer
 
 NO_DESCRIPTOR = -1
+DAY_MS = 24 * 60 * 60 * 1000
+
+
+def delay_of(add: Entry) -> int:
+    """A negative delay is logged as a huge one, whose sum with the clock has wrapped."""
+    if add.milliseconds > max(add.deadline, WRAP // 2):
+        return add.milliseconds - (WRAP if add.milliseconds < WRAP else WRAP * WRAP)
+    return add.milliseconds
 
 
 class Stage(enum.Enum):
     """Where the worker is in its pass."""
 
+    UNKNOWN = enum.auto()  # The log has begun, which may be anywhere in a pass.
     POLLING = enum.auto()  # In the poll, or in the handlers of ready descriptors.
     EXPIRING = enum.auto()  # Past those, and not yet past the last timer that is due.
     BETWEEN_PASSES = enum.auto()  # In deferred handlers, starting up, or shutting down.
@@ -36,7 +45,7 @@ class Worker:
         self.unknown_removals = 0
 
         self._timers = LiveTimers()
-        self._stage = Stage.BETWEEN_PASSES
+        self._stage = Stage.UNKNOWN
         self._now_ms = 0  # The trace's time.
         self._origin_ms: Optional[int] = None  # nginx's clock at time 0; the first ADD tells it.
         # The timer changes of the poll's handlers. They wait here for the "timer delta" line that
@@ -63,7 +72,7 @@ class Worker:
             # Under accept_mutex, the handlers that accept connections come before the timers.
             if self._stage is Stage.EXPIRING and not self._due_timer():
                 self._finish_expiry(entry)
-        elif self._stage is Stage.POLLING:
+        elif self._stage in (Stage.POLLING, Stage.UNKNOWN):
             self._held_back.append(entry)
         else:
             self._change_timer(entry)
@@ -82,14 +91,18 @@ class Worker:
             raise self._missing_lines(entry, 'polls again with no "timer delta" line in between')
         if self._stage is Stage.EXPIRING:
             self._finish_expiry(entry)
+        self._release_held_back()
         self._write("search")
         self._stage = Stage.POLLING
 
     def _finish_poll(self, entry: Entry) -> None:
-        if self._stage is not Stage.POLLING and self.rows["search"]:
+        if self._stage not in (Stage.POLLING, Stage.UNKNOWN):
             raise self._missing_lines(entry, "ends a poll that it never began")
-        self._now_ms += entry.milliseconds
-        self._release_held_back()
+        waited_ms = entry.milliseconds
+        if waited_ms < 0 or WRAP - DAY_MS < waited_ms < WRAP or waited_ms > WRAP * WRAP // 2:
+            raise self._clock_went_back(entry)
+        # A poll that began before the log did took none of the trace's time.
+        self._release_held_back(waited_ms if self._stage is Stage.POLLING else 0)
         self._clock_moved_in_poll = entry.milliseconds > 0
         self._phase_line = None
         self._stage = Stage.EXPIRING
@@ -106,10 +119,19 @@ class Worker:
         self._end_firing()
         self._stage = Stage.BETWEEN_PASSES
 
-    def _release_held_back(self) -> None:
+    def _release_held_back(self, waited_ms: int = 0) -> None:
+        end_ms = self._now_ms + waited_ms
+        adds = [entry for entry in self._held_back if entry.kind is Kind.ADD]
+        if not adds:
+            self._now_ms = end_ms
+        else:
+            if self._origin_ms is None:
+                self._origin_ms = self._clock_at(adds[0]) - end_ms
+            self._follow_clock(adds[0])
         for entry in self._held_back:
             self._change_timer(entry)
         self._held_back.clear()
+        self._now_ms = max(self._now_ms, end_ms)
 
     def _change_timer(self, entry: Entry) -> None:
         if entry.kind is Kind.ADD:
@@ -117,18 +139,34 @@ class Worker:
         else:
             self._remove(entry)
 
-    def _add(self, entry: Entry) -> None:
-        clock_ms = entry.deadline - entry.milliseconds
+    def _clock_at(self, add: Entry) -> int:
+        """nginx's clock, counted on past any wrap."""
+        logged = add.deadline - delay_of(add)
+        if self._origin_ms is None:
+            return logged
+        expected = self._origin_ms + self._now_ms
+        return expected + (logged - expected + WRAP // 2) % WRAP - WRAP // 2
+
+    def _follow_clock(self, add: Entry) -> int:
+        """A handler or another thread may read the clock again, which only the next ADD shows.
+        Returns the clock."""
+        clock_ms = self._clock_at(add)
         if self._origin_ms is None:
             self._origin_ms = clock_ms - self._now_ms
-        # A handler may read the clock again, which only its next ADD shows.
-        self._now_ms = max(self._now_ms, clock_ms - self._origin_ms)
-        timer = self._timers.add(entry.owner, entry.deadline, entry.line)
-        self._write("create", timer.id, f"{entry.deadline - self._origin_ms - self._now_ms}ms")
+        if clock_ms < self._origin_ms + self._now_ms:
+            raise self._clock_went_back(add)
+        self._now_ms = clock_ms - self._origin_ms
+        return clock_ms
+
+    def _add(self, entry: Entry) -> None:
+        delay_ms = delay_of(entry)
+        timer = self._timers.add(entry.owner, self._follow_clock(entry) + delay_ms, entry.line)
+        self._write("create", timer.id, f"{delay_ms}ms")
 
     def _remove(self, entry: Entry) -> None:
         next_to_fire = self._due_timer() if self._stage is Stage.EXPIRING else None
-        timer = self._timers.remove(entry.owner, entry.deadline)
+        timer = self._timers.remove(entry.owner, entry.deadline,
+                                    (self._origin_ms or 0) + self._now_ms)
         if timer is None:
             self.unknown_removals += 1
         elif timer is next_to_fire:
@@ -161,6 +199,10 @@ class Worker:
     def _write(self, event: str, timer_id: str = "", delay: str = "") -> None:
         self.rows[event] += 1
         self.draft.add(f"{self._now_ms}ms,{timer_id},{delay},{event}\n")
+
+    def _clock_went_back(self, entry: Entry) -> LogError:
+        return LogError(f"line {entry.line}: the clock of process {self.process} goes back. The "
+                        "time of day was set, or logs were joined out of order")
 
     def _missing_lines(self, entry: Entry, symptom: str) -> LogError:
         return LogError(
