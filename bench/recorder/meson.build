@@ -10,9 +10,9 @@ if not recorder_is_buildable
   subdir_done()
 endif
 
-static_library('recorder-preload', 'preload/aetimers.c', 'preload/asyncio.c', 'preload/libev.c',
-  'preload/libevent.c', 'preload/libuv.c', 'preload/log.c', 'preload/polls.c', 'preload/symbols.c',
-  'preload/trust.c', 'preload/warn.c', 'node/binding.c', 'node/start.c',
+static_library('recorder-preload', 'preload/hooks.c', 'preload/libc.c', 'preload/libev.c',
+  'preload/libevent.c', 'preload/libuv.c', 'preload/log.c', 'preload/objects.c', 'preload/warn.c',
+  'node/binding.c', 'node/start.c', 'python/start.c',
   dependencies: [recorded_libuv, recorded_libevent])
 
 executable('ae-record', 'command/collect.c', 'command/escapes.c', 'command/history.c',

@@ -10,14 +10,8 @@
 #define AETIMERS_RECORDER_SPOOL_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
-#include <sys/mman.h>
-
-/* For headers from before Linux 5.14. Such a kernel answers both with EINVAL. */
-#ifndef MADV_POPULATE_READ
-#define MADV_POPULATE_READ 22
-#define MADV_POPULATE_WRITE 23
-#endif
 
 /* The spool lies in a hidden folder whose name starts with this. */
 #define WORK_FOLDER_PREFIX ".recording-"
@@ -39,7 +33,7 @@ static inline const char *nameOfLibrary(Library library) {
     return names[library % LIBRARY_COUNT];
 }
 
-/* python/aetimers_asyncio.py has its own copy of some of these numbers: change both together. */
+/* python/asyncio_timers.py has its own copy of some of these numbers: change both together. */
 typedef enum EventKind {
     EVENT_NONE = 0,   /* An event that was taken back. */
     EVENT_SEARCH = 1, /* The loop chooses how long to sleep, and polls. */
@@ -89,6 +83,8 @@ _Static_assert(sizeof(Chunk) == CHUNK_BYTES, "a chunk is a whole number of pages
 /* Stands in place of an errno when every chunk is taken. */
 enum { SPOOL_IS_FULL = -1 };
 
+enum { MOST_STRANGERS = 16, NAME_BYTES = 24 };
+
 typedef struct SpoolHeader {
     /* Set by bench/record. */
     uint64_t chunkCapacity; /* The header's chunk included. */
@@ -98,6 +94,11 @@ typedef struct SpoolHeader {
     _Atomic uint32_t streams;
     _Atomic uint32_t processes; /* How many have mapped the spool. */
     _Atomic int32_t loopLostBy; /* If a loop could get no first chunk: the errno, else 0. */
+    /* Processes that have waited on epoll, but have no recorded loop and gave no warning. */
+    struct Stranger {
+        _Atomic bool isTaken;
+        char name[NAME_BYTES];
+    } strangers[MOST_STRANGERS];
 } SpoolHeader;
 
 #endif

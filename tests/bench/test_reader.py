@@ -42,6 +42,8 @@ REFUSALS = [
     ("time_ns,id,ID,delay_ns,event\n", "line 1: the header has two columns named id"),
     ("\n# aetimers trace format 2\nother,columns\n", "line 2: the trace has format 2"),
     ("# AETIMERS TRACE FORMAT 10,,,\n" + HEADER, "line 1: the trace has format 10"),
+    ("\n# aetimers recorded this wrongly: 5 timers hid\n" + CLEAN, "as wrong: 5 timers hid"),
+    ('"# AETIMERS RECORDED THIS WRONGLY: 5 hid";;;\n' + CLEAN, "marked this trace as wrong: 5 hid"),
     (CLEAN.encode("utf-16"), "UTF-16"),
     (lzma.compress(CLEAN.encode())[:-20], "cut off"),
     (gzip.compress(CLEAN.encode())[:-9], "cut off"),

@@ -74,6 +74,16 @@ static void childOfNamelessTrace(void) {
     aeMain(loop);
 }
 
+/* The loop's own descriptors come before the trace's. */
+static void closeTrace(void) {
+    aeEventLoop *loop = armedLoop();
+    aeMain(loop);
+    int next = dup(STDOUT_FILENO);
+    close(next - 1);
+    aeCreateTimeEvent(loop, 1, fireThrice, NULL, NULL);
+    aeMain(loop);
+}
+
 static void asAnotherUser(void) {
     if (getuid() == 0 && setuid(65534) != 0) exit(1);
     repeat();
@@ -94,6 +104,7 @@ int main(int argc, char **argv) {
                                          {"daemon", daemonise},
                                          {"user", asAnotherUser},
                                          {"busy", busy},
+                                         {"closer", closeTrace},
                                          {"outlive", outlive},
                                          {"child-of-nameless", childOfNamelessTrace},
                                          {NULL, NULL}};

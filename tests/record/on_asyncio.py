@@ -82,17 +82,7 @@ def loops():
     os.wait()
 
 
-def own_clock():
-    class Loop(asyncio.SelectorEventLoop):
-        def time(self):
-            return 1000 + time.monotonic()
-
-    loop = Loop()
-    loop.run_until_complete(calls())
-    loop.close()
-
-
 {"calls": lambda: asyncio.run(calls()), "due": lambda: asyncio.run(due()),
  "random": lambda: asyncio.run(random_calls()), "passes": passes, "loops": loops,
- "own-clock": own_clock, "time-outs": lambda: asyncio.run(time_outs())}[sys.argv[1]]()
+ "time-outs": lambda: asyncio.run(time_outs())}[sys.argv[1]]()
 print(fired)

@@ -151,8 +151,8 @@ static void veryBusy(void) {
     serve(50000);
 }
 
-/* Arms a timer as a plug-in that was loaded with RTLD_DEEPBIND does. It never fires. */
-static void bypass(void) {
+/* Arms a timer through dlsym. It never fires. */
+static void byName(void) {
     void *address = dlsym(dlopen("libev.so.4", RTLD_LAZY), "ev_timer_start");
     ev_timer_init(&timers[1], count, 100, 0);
     ((void (*)(struct ev_loop *, ev_timer *))(uintptr_t)address)(EV_DEFAULT, &timers[1]);
@@ -264,7 +264,7 @@ int main(int argc, char **argv) {
                                          {"confined", confined}, {"idle", idle},
                                          {"outlive", outlive},   {"invoker", ownInvoker},
                                          {"busy", busy},         {"very-busy", veryBusy},
-                                         {"bypass", bypass},     {"brood", brood},
+                                         {"by-name", byName},    {"brood", brood},
                                          {"locked", locked},     {NULL, NULL}};
     return runScenario(scenarios, argc, argv);
 }

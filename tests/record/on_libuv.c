@@ -84,8 +84,8 @@ static void passes(void) {
         uv_run(uv_default_loop(), UV_RUN_NOWAIT);
 }
 
-/* Arms a timer as a plug-in that was loaded with RTLD_DEEPBIND does. It never fires. */
-static void bypass(void) {
+/* Arms a timer through dlsym. It never fires. */
+static void byName(void) {
     void *address = dlsym(dlopen("libuv.so.1", RTLD_LAZY), "uv_timer_start");
     ((__typeof__(&uv_timer_start))(uintptr_t)address)(&timers[1], count, 100000, 0);
     passes();
@@ -128,7 +128,7 @@ int main(int argc, char **argv) {
     static const Scenario scenarios[] = {
         {"calls", calls},        {"repeat", repeat},      {"due", cancelDue},
         {"zero", zeroDelay},     {"own-timer", ownTimer}, {"passes", passes},
-        {"random", randomCalls}, {"bypass", bypass},      {NULL, NULL}};
+        {"random", randomCalls}, {"by-name", byName},     {NULL, NULL}};
     for (int i = 0; i < RANDOM_TIMERS; i++)
         uv_timer_init(uv_default_loop(), &timers[i]);
     return runScenario(scenarios, argc, argv);

@@ -12,6 +12,15 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 RECORD = ROOT / "bench/record"
 PROGRAMS = Path(os.environ["RECORDED_PROGRAMS"])
+CALLS_LIBEV = """
+    #include <ev.h>
+    int main(void) {
+        struct ev_loop *loop = ev_loop_new(0);
+        ev_timer timer = {.at = 2, .repeat = 3};
+        ev_timer_start(loop, &timer);
+        ev_timer_again(loop, &timer);
+        return ev_run(loop, 0);
+    }"""
 
 
 def program(library, scenario):
@@ -21,7 +30,7 @@ def program(library, scenario):
 
 
 def rows(trace):
-    return [line.split(",") for line in trace.read_text().splitlines()[2:]]
+    return [line.split(",") for line in trace.read_text().splitlines()[2:] if line[0].isdigit()]
 
 
 def nanoseconds(cell):

@@ -1,5 +1,7 @@
 /* Just enough of libev for one timer, so that a test can choose how the library is built. */
 #include <ev.h>
+#include <poll.h>
+#include <stddef.h>
 
 struct ev_loop {
     ev_timer *timer;
@@ -45,6 +47,7 @@ void ev_feed_event(struct ev_loop *loop, void *w, int revents) {
 }
 
 int ev_run(struct ev_loop *loop, int flags) {
+    poll(NULL, 0, 0);
     loop->iteration++;
     loop->now = loop->timer->at + 1;
     ev_timer_stop(loop, loop->timer);

@@ -1,6 +1,7 @@
 """Whatever stops the writing, the whole rows so far are kept, and the trace shows the cut."""
 
 import json
+import os
 import resource
 import signal
 import subprocess
@@ -58,6 +59,20 @@ class Cuts(RecordingCase):
             "1m", self.filling_the_disk('{fill}; "$@"', program("libev", "busy")),
             "not recorded at all: No space left")
         self.assertEqual(done.stdout, "1000\n")
+
+    def test_a_full_disk_before_linux_5_14(self):
+        old_kernel = self.build("old.so", "-shared", "-fPIC", source="""
+            #include <errno.h>
+            int madvise(void) { errno = EINVAL; return -1; }""")
+        done = self.record_on_small_disk(
+            "1m", self.filling_the_disk('{fill}; "$@"', program("libev", "busy")),
+            "No space left", env=dict(os.environ, LD_PRELOAD=str(old_kernel)))
+        self.assertEqual(done.stdout, "1000\n")
+
+    def test_a_program_on_aetimers_closes_its_descriptors(self):
+        done = self.record(program("aetimers", "closer"), warning="closed the trace's descriptor")
+        self.assertEqual(done.stdout, "6\n")
+        self.assertIn(self.cut_firings(), (2, 3))
 
     def test_the_disk_is_full_before_a_loop_on_aetimers_is_created(self):
         done = self.record_on_small_disk(

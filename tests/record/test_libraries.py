@@ -1,11 +1,9 @@
 """Each recorder on small programs whose operations are known."""
 
-import ast
 import os
-import subprocess
 import sys
 
-from recording import ROOT, RecordingCase, events, operations, program, rows
+from recording import RecordingCase, events, operations, program, rows
 
 FIRES_ONCE = ["create t1 2ms", "fire t1", "end t1"]
 FIRES_THRICE = 3 * ["fire t1", "rearm t1"] + ["delete t1"]
@@ -68,7 +66,7 @@ class Libev(Library, RecordingCase):
             loop = ctypes.c_void_p(ev.ev_loop_new(0))
             callback = ctypes.CFUNCTYPE(None)(lambda: print("fired"))
             ev.ev_once(loop, -1, 0, ctypes.c_double(0.002), callback, None)
-            ctypes.CDLL(None).ev_run(loop, 0)"""])
+            ev.ev_run(loop, 0)"""])
         self.assertEqual(done.stdout, "fired\n")
         self.assertEqual(operations(self.traces()[0]), FIRES_ONCE)
 
@@ -148,29 +146,6 @@ class Asyncio(Library, RecordingCase):
     def test_loops_threads_and_forks(self):
         self.record(program("asyncio", "loops"))
         self.assertEqual(self.firings(), [1, 2, 3, 4])
-
-    def test_a_loop_with_a_clock_of_its_own(self):
-        self.assertGreater(events(self.trace_of("asyncio", "own-clock")).count("search"), 0)
-
-    def test_python_is_otherwise_unchanged(self):
-        (self.folder / "sitecustomize.py").write_text("print('customized')")
-        command = [sys.executable, "-c", "import sys; print(sys.path, 'asyncio' in sys.modules)"]
-        environment = dict(os.environ, PYTHONPATH=str(self.folder))
-        plain = subprocess.check_output(command, env=environment, text=True)
-        self.assertIn("customized", plain)
-        done = self.record(command, env=environment, warning="no event loop")
-        self.assertEqual(done.stdout, plain)
-
-    def test_a_python_without_ctypes(self):
-        (self.folder / "ctypes.py").write_text("import _absent")
-        done = self.record(program("asyncio", "calls"), warning="asyncio are not recorded: Module",
-                           env=dict(os.environ, PYTHONPATH=str(self.folder)))
-        self.assertEqual((done.stdout, len(done.stderr.splitlines())), ("1\n", 1))
-
-    def test_python_2_can_read_the_sitecustomize(self):
-        tree = ast.parse((ROOT / "bench/recorder/python/sitecustomize.py").read_text())
-        kinds = {type(node) for node in ast.walk(tree)}
-        self.assertFalse(kinds & {ast.FunctionDef, ast.AnnAssign, ast.JoinedStr, ast.ImportFrom})
 
 
 class Aetimers(RecordingCase):

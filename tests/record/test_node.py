@@ -94,9 +94,10 @@ class NodeTests:
 
     def test_nodes_own_test_runner(self):
         test = self.folder / "one.test.js"
-        test.write_text("setTimeout(() => {}, 77);")
+        test.write_text("setTimeout(() => {}, 77); console.log(process.execArgv);")
         # The runner's own process has no inspector.
-        self.record([self.node, "--test", test], warning="initialized without a V8::Inspector")
+        done = self.record([self.node, "--test", test], warning="without a V8::Inspector")
+        self.assertNotIn("timers.cjs", done.stdout)
         self.assertIn(["create t1 77ms", "fire t1", "end t1"], map(operations, self.traces()))
 
     def assert_refused(self, flags, cause, **options):
@@ -110,7 +111,32 @@ class NodeTests:
     def test_the_permission_model_is_refused(self):
         help_text = subprocess.check_output([self.node, "--help"], text=True)
         flag = "--permission" if " --permission" in help_text else "--experimental-permission"
-        self.assert_refused([flag], f"under {flag}")
+        for spelling in (flag, flag.replace("l-p", "l_p")):
+            self.assert_refused([spelling], f"under {flag}")
+            self.assert_refused([], f"under {flag}",
+                                env=dict(os.environ, NODE_OPTIONS=f'--title=a "{spelling}"'))
+
+    def test_options_in_a_config_file_still_apply(self):
+        (self.folder / "node.config.json").write_text('{"nodeOptions": {"title": "mine"}}')
+        for flag in ("--experimental-default-config-file", "--experimental-config-file=" +
+                     "node.config.json"):
+            self.assert_refused([flag], "config-file", cwd=self.folder)
+
+    def test_an_env_file_that_is_a_pipe_is_left_for_node_to_read(self):
+        if "--env-file" not in subprocess.check_output([self.node, "--help"], text=True):
+            self.skipTest("it has no --env-file")
+        done = self.record(["sh", "-c", 'echo A=b | "$0" --env-file=/dev/stdin -p process.env.A',
+                            self.node], warning="is a pipe")
+        self.assertEqual(done.stdout, "b\n")
+
+    def test_a_child_of_a_node_that_runs_no_script(self):
+        if "--run" not in subprocess.check_output([self.node, "--help"], text=True):
+            self.skipTest("it has no --run")
+        (self.folder / "env").write_text("NODE_OPTIONS=--title=mine\n")
+        script = f"{shutil.which(self.node)} --env-file=env -p process.title"
+        (self.folder / "package.json").write_text(json.dumps({"scripts": {"it": script}}))
+        done = self.record([self.node, "--run", "it"], cwd=self.folder, warning="--env-file sets")
+        self.assertEqual(done.stdout, "mine\n")
 
     def test_options_in_an_env_file_still_apply(self):
         (self.folder / "env").write_text("NODE_OPTIONS=--title=mine\n")
@@ -140,6 +166,7 @@ class NodeTests:
         checkout = self.copy_of_checkout('a "private" one')  # NODE_OPTIONS must quote this.
         checkout.chmod(0o700)
         printed = self.run_program("workerOfNobody", record=checkout / "bench/record", cwd="/",
+                                   env=dict(os.environ, UV_USE_IO_URING="0"),
                                    warning="a worker thread was not recorded")
         self.assertEqual(printed, "ran\n")
 

@@ -5,16 +5,20 @@ import shutil
 import subprocess
 import sys
 
-from recording import HERE, RecordingCase, operations, program
+from recording import CALLS_LIBEV, HERE, ROOT, RecordingCase, operations, program
 
-CALLS_LIBEV = """
+ARMS_THROUGH_OWN_COPY = """
+    #include <dlfcn.h>
     #include <ev.h>
+    #define SHARED(name) ((__typeof__(&name))dlsym(dlopen("libev.so.4", RTLD_LAZY), #name))
     int main(void) {
-        struct ev_loop *loop = ev_loop_new(0);
-        ev_timer timer = {.at = 2, .repeat = 3};
-        ev_timer_start(loop, &timer);
-        ev_timer_again(loop, &timer);
-        return ev_run(loop, 0);
+        static ev_timer timers[5001];
+        struct ev_loop *loop = SHARED(ev_loop_new)(0);
+        for (int i = 0; i <= 5000; i++) {
+            ev_timer_set(&timers[i], 100, 0);
+            (i ? ev_timer_start : SHARED(ev_timer_start))(loop, &timers[i]);
+        }
+        return !SHARED(ev_run)(loop, EVRUN_NOWAIT);
     }"""
 WAITS_ON_EPOLL = """
     #include <sys/epoll.h>
@@ -24,10 +28,6 @@ WAITS_ON_EPOLL = """
 class OtherBuilds(RecordingCase):
     def stand_in_libev(self, *flags, name="stand_in.so"):
         return self.build(name, "-shared", "-fPIC", HERE / "stand_in_libev.c", *flags)
-
-    def with_stand_in(self, source):
-        """An environment in which the functions of `source` replace the library's."""
-        return dict(os.environ, LD_PRELOAD=str(self.build("shim.so", "-shared", source=source)))
 
     def test_libev_with_other_members_in_its_watchers(self):
         for members in ("", "char data[100];"):
@@ -64,17 +64,22 @@ class OtherBuilds(RecordingCase):
                     env=dict(os.environ, LD_PRELOAD="libev.so.4"))
 
     def test_an_unknown_version_or_layout_is_refused(self):
-        for library, source, cause in (
-                ("libev", "int ev_version_major() { return 5; }", "is not version 4"),
-                ("libev", "double ev_timer_remaining() { return 0; }", "unknown layout"),
-                ("libuv", "int uv_version() { return 0x020000; }", "is not version 1"),
-                ("libuv", "long uv_loop_size() { return 8; }", "unknown layout"),
-                ("libevent", "int event_get_version_number() { return 0x02020100; }", "2.1"),
-                ("libevent", "long event_get_struct_event_size() { return 8; }", "unknown layout")):
-            with self.subTest(source):
-                done = self.record(program(library, "repeat"), env=self.with_stand_in(source),
-                                   warning=cause)
-                self.assertEqual((done.stdout, self.traces()), ("3\n", []))
+        libev = "ev_timer_start ev_loop_new ev_iteration ev_feed_event ev_version_major"
+        libuv = "uv_timer_start uv_loop_size uv_handle_size uv_version"
+        libevent = "event_base_loop event_get_struct_event_size event_get_version_number"
+        for names, version, cause in (
+                (libev, 5, "is not version 4"), (libev, 4, "unknown layout"),
+                (libuv, 0x020000, "is not version 1"), (libuv, 0x010000, "unknown layout"),
+                (libevent, 0x02020100, "2.1"), (libevent, 0x02010100, "unknown layout")):
+            source = "".join(f"long {name}() {{ return {version}; }}" for name in names.split())
+            if names == libev:
+                source += "double ev_timer_remaining() { return 0; } void f() { ev_feed_event(); }"
+            library = self.build("odd.so", "-shared", "-fPIC", source=source)
+            entry = names.split()[0]
+            caller = self.build("caller", library,
+                                source=f"long {entry}(); int main() {{ return !{entry}(); }}")
+            self.record([caller], warning=cause)
+            self.assertEqual(self.traces(), [])
 
     def test_libuv_with_uv_timer_again_inlined(self):
         # A function of the program's own comes before the recorder's, which so misses the call.
@@ -87,21 +92,19 @@ class OtherBuilds(RecordingCase):
         self.assertEqual(operations(self.traces()[0]),
                          ["create t1 1ms", *3 * ["fire t1", "rearm t1"], "delete t1"])
 
-    def test_two_plug_ins_with_a_copy_each(self):
-        plug_ins = [self.build(name, "-shared", "-fPIC", HERE / "stand_in_libev.c",
-                               source=CALLS_LIBEV) for name in ("a.so", "b.so")]
-        self.record([sys.executable, "-c", "import ctypes, sys; "
-                     "[ctypes.CDLL(name) for name in sys.argv[1:]][1].main()", *plug_ins],
-                    warning="two copies of libev")
+    def half_seen_program(self):
+        return self.build("half-seen", "-l:libev.a", "-ldl", "-lm", source=ARMS_THROUGH_OWN_COPY)
 
-    def test_timers_that_are_armed_behind_the_recorders_back(self):
-        for library in ("libev", "libuv"):
-            self.record(program(library, "bypass"), warning="1 timers were in the library")
+    def test_a_trace_that_lacks_timers_is_marked(self):
+        done = self.record([self.half_seen_program()], warning="5000 timers were in the library")
+        self.assertEqual(len(done.stderr.splitlines()), 1, done.stderr)
+        self.assertRegex(self.traces()[0].read_text().splitlines()[1],
+                         "^# aetimers recorded this wrongly: 5000 timers were in the library")
 
     def test_a_daemons_warnings_are_kept_in_a_file(self):
         process = subprocess.Popen(
             self.command_line(["sh", "-c", 'exec 3<&0; (read _ <&3; "$@") >/dev/null 2>&1 &', "sh",
-                               *program("libuv", "bypass")]),
+                               self.half_seen_program()]),
             stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
         process.wait()
         process.stdin.close()
@@ -126,16 +129,32 @@ class UnseenPrograms(RecordingCase):
             self.assertNotIn("libev", done.stderr)
 
     def test_the_lack_of_a_loop_is_reported_while_the_program_runs(self):
-        own_loop = [sys.executable, "-c", "import os, select; (select.epoll(), os.read(0, 1))"]
-        processes = [subprocess.Popen(self.command_line(command), stdin=subprocess.PIPE,
-                                      stderr=subprocess.PIPE, text=True)
-                     for command in (own_loop, ["cat"])]
-        # One that may only be slow to start is no cause for a warning.
-        for process, warning in zip(processes, ("no event loop", None)):
-            line = next(line for line in process.stderr if "building" not in line)
-            process.communicate()
-            self.assertIn("no event loop has been seen", line)
-            self.check_warning(line, warning)
+        process = subprocess.Popen(self.command_line(["cat"]), stdin=subprocess.PIPE,
+                                   stderr=subprocess.PIPE, text=True)
+        line = next(line for line in process.stderr if "building" not in line)
+        process.communicate()
+        self.assertIn("no event loop has been seen", line)
+
+    def test_a_helpers_trace_does_not_hide_that_the_server_has_none(self):
+        hidden = self.build("hidden", HERE / "on_libevent.c", "-l:libevent_core.a")
+        own = self.build("own", source=WAITS_ON_EPOLL.replace("1200", "0"))
+        for server in (hidden, own):
+            self.record(["sh", "-c", '"$0" repeat; "$@"', server, *program("libev", "repeat")],
+                        warning=f"{server.name}: its event loop is not recorded")
+
+    def test_a_process_that_polls_before_its_loop_starts_is_not_named(self):
+        self.record([sys.executable, "-c", "import asyncio, select; select.epoll().poll(0); "
+                     "asyncio.run(asyncio.sleep(0.002))"])
+        self.assertEqual(self.firings(), [1])
+
+    def test_the_copied_library_is_recorded_or_says_why_not(self):
+        subprocess.run([ROOT / "lib/amalgamate", self.folder / "copy"], check=True)
+        copied = self.build("copied", HERE / "on_aetimers.c", *self.folder.glob("copy/*.c"),
+                            f"-I{self.folder}/copy", "-pthread")
+        script = 'AE_TRACE=$AE_TRACE/gone; AE_TRACE_OPTIONAL=$AE_TRACE; exec "$0" repeat'
+        self.check_message(["sh", "-c", script, copied], "cannot start its trace: No such file")
+        self.record([copied, "repeat"])
+        self.assertEqual(self.firings(), [3])
 
     def test_a_static_program(self):
         static = self.build("static", "-static", source=WAITS_ON_EPOLL)

@@ -85,6 +85,8 @@ def find_header(file: IO[bytes]) -> Header:
         if version and version[1] != str(trace_format.VERSION):
             raise BadInput(f"line {line}: the trace has format {version[1]}, and this release "
                            f"reads format {trace_format.VERSION}: use a newer release")
+        if mark := re.search('# aetimers recorded this wrongly: ([^",;|\t\n]*)', text, re.I):
+            raise BadInput(f"line {line}: bench/record has marked this trace as wrong: {mark[1]}")
         closest = max(closest, *(_as_header(text, line, each) for each in ",;\t|"),
                       key=Header.columns_found)
         if closest.columns_found() == len(COLUMNS):

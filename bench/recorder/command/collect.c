@@ -54,7 +54,8 @@ static void place(Collector *collector, const char *draft, Trace trace, const ch
 
 /* ---- From the spool ---- */
 
-static void warnOfContradictions(const char *loop, Contradictions found) {
+/* NULL if there are none. The caller frees the result. */
+static char *describeContradictions(Contradictions found) {
     const struct {
         size_t count;
         const char *what;
@@ -62,19 +63,18 @@ static void warnOfContradictions(const char *loop, Contradictions found) {
         {found.unseenTimers, "timers were in the library that were not seen to be armed"},
         {found.unarmedFirings, "timers fired that were not seen to be armed"},
         {found.unarmedCancels, "timers were cancelled that were not seen to be armed"},
-        {found.falseZeroDelays, "timers waited, though every delay was read as 0"},
+        {found.falseZeroDelays, "timers waited though every delay was read as 0"},
         {found.overdueTimers, "timers stayed unfired long after they were due"},
         {found.earlyFirings, "timers fired long before they were due"},
-        {found.firingsWithoutPass, "timers fired, though no pass was seen"},
+        {found.firingsWithoutPass, "timers fired though no pass was seen"},
     };
-    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++) {
-        if (!signs[i].count) continue;
-        warn(
-            "%s is recorded wrongly: %zu %s. So some calls went unseen or were misread. Those of a "
-            "plug-in loaded with RTLD_DEEPBIND bypass the recorder, as do those made through dlsym",
-            loop, signs[i].count, signs[i].what);
-        return;
-    }
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (signs[i].count)
+            return formatted(
+                "%zu %s. So some calls went unseen or were misread. A plug-in that has "
+                "the library built in bypasses the recorder",
+                signs[i].count, signs[i].what);
+    return NULL;
 }
 
 /* The result lasts until the next call. */
@@ -95,20 +95,27 @@ static void writeLoop(Collector *collector, const Stream *stream, History *histo
     Trace trace = {.path = formatted("%s/%s", recording->folder, name)};
 
     Schedule schedule = reconcile(history);
-    warnOfContradictions(history->timerCount ? trace.path : "a loop that has no trace",
-                         schedule.contradictions);
+    char *fault = describeContradictions(schedule.contradictions);
+    if (fault && history->timerCount)
+        warn("%s is recorded wrongly, and is marked so that bench/run refuses it: %s", trace.path,
+             fault);
+    else if (fault)
+        warn("a loop has no trace: %s", fault);
+    trace.isWrong = fault != NULL;
     bool hasMostEvents = stream->eventCount == recording->spool.maxStreamEvents;
     /* The phase in which the events end may lack some of its firings. */
     if (hasMostEvents || stream->cutBy) history->count = schedule.certainEvents;
     Written written = {0};
     if (history->timerCount)
-        written = writeTrace(draft, history, &schedule, recording->maxBytes, stream->cutBy != 0);
+        written =
+            writeTrace(draft, history, &schedule, recording->maxBytes, stream->cutBy != 0, fault);
     trace.counts = written.counts;
     trace.shortenedDelays = schedule.shortenedDelays;
     trace.reachedLimit = written.reachedLimit || hasMostEvents;
     int cutBy = written.error;
     if (!cutBy && !written.counts.hasStop) cutBy = stream->cutBy;
     place(collector, draft, trace, describeCut(&recording->spool, cutBy), false);
+    free(fault);
     free(schedule.due);
     free(draft);
     free(name);

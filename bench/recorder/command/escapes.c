@@ -4,6 +4,7 @@
 
 #include <elf.h>
 #include <glob.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +70,7 @@ static const char *causeOfEscape(pid_t pid, const char *mappings) {
     return "it cannot load " PRELOAD_LIBRARY ", whose folder its user must be able to read";
 }
 
-static bool warnIfEscaped(pid_t pid) {
+static void warnIfEscaped(pid_t pid) {
     Contents mappings = readAbout(pid, "maps");
     bool isBeingLoaded = strstr(mappings.bytes, "/ld-") && !strstr(mappings.bytes, "/libc");
     bool isOurHelper = strstr(mappings.bytes, "/ae-record\n");
@@ -84,27 +85,18 @@ static bool warnIfEscaped(pid_t pid) {
         free(name.bytes);
     }
     free(mappings.bytes);
-    return hasEscaped;
 }
 
-static int countDescendants(pid_t ancestor, bool (*test)(pid_t)) {
-    int count = 0;
+void warnOfEscapes(pid_t ancestor) {
     glob_t lists = listAbout(ancestor, "task/*/children");
     for (size_t i = 0; i < lists.gl_pathc; i++) {
         Contents children = readAbout(ancestor, strstr(lists.gl_pathv[i], "task/"));
         char *rest = children.bytes;
-        for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
-            count += test(child) + countDescendants(child, test);
+        for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0;) {
+            warnIfEscaped(child);
+            warnOfEscapes(child);
+        }
         free(children.bytes);
     }
     globfree(&lists);
-    return count;
-}
-
-void warnOfEscapes(void) {
-    countDescendants(getpid(), warnIfEscaped);
-}
-
-bool descendantHasEpoll(void) {
-    return countDescendants(getpid(), hasEpoll) > 0;
 }

@@ -2,13 +2,10 @@
 #ifndef AETIMERS_RECORDER_ESCAPES_H
 #define AETIMERS_RECORDER_ESCAPES_H
 
-#include <stdbool.h>
+#include <sys/types.h>
 
 /* Warns, with the cause, of each descendant that seems to have an event loop but not the recorder.
  */
-void warnOfEscapes(void);
-
-/* Whether any descendant has an epoll descriptor, and so a loop of some kind. */
-bool descendantHasEpoll(void);
+void warnOfEscapes(pid_t ancestor);
 
 #endif

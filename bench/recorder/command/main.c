@@ -1,7 +1,7 @@
 /* ae-record runs the user's command with the recording library preloaded, and then writes the
  * traces. bench/record starts it, once it has checked its flags and built the recorder:
  *
- *     ae-record PRELOAD_LIBRARY PYTHON_FOLDER OUT_FOLDER MAX_BYTES COMMAND...
+ *     ae-record PRELOAD_LIBRARY OUT_FOLDER MAX_BYTES COMMAND...
  */
 #include "collect.h"
 #include "escapes.h"
@@ -97,11 +97,19 @@ static void startRecording(Recording *recording) {
 
 /* A program on aetimers records itself, even if it is static. */
 static void searchForEscapes(void) {
-    if (!hasNativeTrace(&current)) warnOfEscapes();
+    if (!hasNativeTrace(&current)) warnOfEscapes(getpid());
 }
 
 static bool hasSeenLoop(void) {
     return current.spool.header->chunksTaken > 1 || hasNativeTrace(&current);
+}
+
+static void warnOfStrangers(void) {
+    const struct Stranger *strangers = current.spool.header->strangers;
+    for (const struct Stranger *each = strangers; each < strangers + MOST_STRANGERS; each++)
+        if (each->isTaken)
+            warn("%.*s: its event loop is not recorded: %s", NAME_BYTES, each->name,
+                 whyNoLoopIsSeen(1));
 }
 
 static void watchCommand(int64_t elapsedMs) {
@@ -115,10 +123,8 @@ static void watchCommand(int64_t elapsedMs) {
     if (elapsedMs < PATIENCE_MS) return;
     printNewWarnings();
     if (!hasLostPatience && !hasWarnings() && !hasSeenLoop()) {
-        /* A program that has no poller yet is more likely to be slow than unrecordable. */
-        say("%sno event loop has been seen in %d s. Either it is yet to start, or %s",
-            descendantHasEpoll() ? "warning: " : "", PATIENCE_MS / 1000,
-            whyNoLoopIsSeen(current.spool.header->processes));
+        say("no event loop has been seen in %d s. Either it is yet to start, or %s",
+            PATIENCE_MS / 1000, whyNoLoopIsSeen(current.spool.header->processes));
         isWaitingForLoop = true;
     } else if (isWaitingForLoop && hasSeenLoop()) {
         say("a loop has started, and is being recorded");
@@ -141,6 +147,7 @@ static char *describeFailure(int status) {
 /* Returns the harvest's counts. */
 static Harvest deliver(const Recording *recording, Outcome outcome) {
     receiveWarnings();
+    warnOfStrangers();
     if (outcome.leftProcesses) searchForEscapes();
     Harvest harvest = collectTraces(recording, outcome.leftProcesses);
     char *failure = describeFailure(outcome.status);
@@ -171,16 +178,15 @@ static void finishInBackground(const Recording *recording) {
 }
 
 int main(int argc, char **argv) {
-    if (argc < 6) fail("run bench/record, which starts this program");
-    current.folder = argv[3];
-    current.maxBytes = strtoull(argv[4], NULL, 10);
+    if (argc < 5) fail("run bench/record, which starts this program");
+    current.folder = argv[2];
+    current.maxBytes = strtoull(argv[3], NULL, 10);
     if (current.maxBytes > AE_TRACE_MOST_BYTES) current.maxBytes = AE_TRACE_MOST_BYTES;
     current.startedAt = time(NULL);
     startRecording(&current);
     preload(argv[1]);
-    prependTo("PYTHONPATH", argv[2]);
 
-    Outcome outcome = runCommand(argv + 5, watchCommand);
+    Outcome outcome = runCommand(argv + 4, watchCommand);
     allowInterruption();
     bool delivered = !outcome.started || deliver(&current, outcome).lostTraces == 0;
     if (outcome.leftProcesses)

@@ -89,12 +89,13 @@ Streams streamsRead(const Spool *spool) {
     uint64_t taken = header->chunksTaken;
     for (uint64_t index = 1; index < taken && index < spool->chunkCapacity; index++) {
         /* Skip a chunk that the disk had no room for. It is a hole in the file, and on a full tmpfs
-         * even reading it would raise SIGBUS. */
+         * even reading it in memory would raise SIGBUS. */
         Chunk *chunk = (Chunk *)spool->header + index;
-        if (madvise(chunk, sizeof *chunk, MADV_POPULATE_READ) != 0 && errno != EINVAL) continue;
-        uint64_t count = chunk->count;
-        if (count == 0 || count > CHUNK_EVENTS || chunk->origin.serial > streams.highestSerial)
-            continue;
+        uint32_t count = 0;
+        off_t place = (off_t)(index * CHUNK_BYTES + offsetof(Chunk, count));
+        if (pread(spool->fd, &count, sizeof count, place) <= 0 || count == 0) continue;
+        count = chunk->count;
+        if (count > CHUNK_EVENTS || chunk->origin.serial > streams.highestSerial) continue;
         Stream *stream = &streams.bySerial[chunk->origin.serial];
         /* The stream's previous chunk was only part full when we read it, and a running process has
          * filled it since. Taking this chunk would leave a gap in the events. */

@@ -17,12 +17,14 @@ const char *whyNoLoopIsSeen(uint32_t processes) {
         return "the program did not load the recorder, as happens if it is statically linked, as "
                "Go programs are, or set-uid";
     return "the program may keep its own timers, as HAProxy, nginx and programs on Go or tokio do. "
-           "It must use aetimers, Node.js, asyncio, or a shared libev, libuv or libevent, and not "
+           "It must use aetimers, Node.js, CPython's asyncio, or a shared libev, libuv or "
+           "libevent, and not "
            "a statically linked copy; and sudo or env -i must not start it";
 }
 
 static int byWork(const void *first, const void *second) {
     const Trace *a = first, *b = second;
+    if (a->isWrong != b->isWrong) return b->isWrong - a->isWrong;
     return (a->counts.work > b->counts.work) - (a->counts.work < b->counts.work);
 }
 
@@ -42,12 +44,12 @@ static void describe(const Trace *trace, const Trace *mainTrace) {
 static void describeAll(Harvest *harvest, bool failedAtStart) {
     qsort(harvest->traces, harvest->traceCount, sizeof(Trace), byWork);
     const Trace *mainTrace = &harvest->traces[harvest->traceCount - 1];
-    bool allHaveFewTimers = true;
+    bool allHaveFewTimers = !harvest->traces[0].isWrong;
     for (const Trace *trace = harvest->traces; trace <= mainTrace; trace++) {
-        describe(trace, mainTrace);
+        if (!trace->isWrong) describe(trace, mainTrace);
         allHaveFewTimers = allHaveFewTimers && trace->counts.mostLiveTimers < FEW_TIMERS;
     }
-    say("the main trace is %s", mainTrace->path);
+    if (!mainTrace->isWrong) say("the main trace is %s", mainTrace->path);
     if (allHaveFewTimers && !failedAtStart)
         say("no loop had as many as %d timers at once. If the program had many connections, it may "
             "keep its own timers above one of the library's, as memcached does, and those are in "

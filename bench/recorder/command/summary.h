@@ -11,7 +11,7 @@ typedef struct Trace {
     char *path;
     TraceCounts counts;
     size_t shortenedDelays;
-    bool reachedLimit;
+    bool reachedLimit, isWrong;
 } Trace;
 
 typedef struct Harvest {

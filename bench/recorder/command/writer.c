@@ -138,12 +138,16 @@ static bool writeEvents(Writer *writer, const Event *events, size_t count, Sched
 }
 
 Written writeTrace(const char *path, History *history, Schedule *schedule, uint64_t maxBytes,
-                   bool isCut) {
+                   bool isCut, const char *fault) {
     Writer writer = {.file = fopen(path, "w"), .maxBytes = maxBytes, .counts.lines = 2};
     if (!writer.file) return (Written){.error = errno};
     writer.timers = allocateZeroed(history->timerCount + 1, sizeof(Timer));
     writer.freeIds = allocateZeroed(history->timerCount, sizeof(size_t));
-    countBytes(&writer, fprintf(writer.file, AE_TRACE_FORMAT_LINE "\n" AE_TRACE_HEADER "\n"));
+    countBytes(&writer, fprintf(writer.file, AE_TRACE_FORMAT_LINE "\n"));
+    /* bench/kit/inputs/table.py looks for these words. */
+    if (fault)
+        countBytes(&writer, fprintf(writer.file, "# aetimers recorded this wrongly: %s\n", fault));
+    countBytes(&writer, fprintf(writer.file, AE_TRACE_HEADER "\n"));
     writeRow(&writer, AE_TRACE_START, 0, NULL);
     bool reachedLimit = !writeEvents(&writer, history->events, history->count, schedule);
     bool wasInterrupted = interruptingSignal();

@@ -2,33 +2,41 @@
  *
  * Each process does that for itself, and the script takes the option out again. So the program sees
  * its own NODE_OPTIONS, and a child is recorded whatever the program gives it as that. */
+#include "../preload/hooks.h"
 #include "../preload/log.h"
 #include "../preload/warn.h"
 #include "binding.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* node::Start, which is NULL in any other program. Bun and Deno have Node-API, but not this. */
 __attribute__((weak)) int nodeStart(int, char **) __asm__("_ZN4node5StartEiPPc");
 
-/* Under these, Node ends with an error if it is told to load the script. */
-static const char *const hostileFlags[] = {"--permission", "--experimental-permission",
-                                           "--experimental-policy", "--build-snapshot"};
+/* The starts of flags under which Node refuses the script, or would take our NODE_OPTIONS in place
+ * of those in a file. */
+static const char *const hostileFlags[] = {
+    "--permission",     "--experimental-permission",  "--experimental-policy",
+    "--build-snapshot", "--experimental-config-file", "--experimental-default-config-file",
+    "--config-file"};
 
 static bool startsWith(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* Whether `text` has the flag as a word of its own, with or without a value. */
+/* Whether a word of `text` starts with the flag. Node takes _ for -, and NODE_OPTIONS may quote. */
 static bool hasFlag(const char *text, const char *flag) {
-    for (const char *at = text; (at = strstr(at, flag)); at++)
-        if ((at == text || at[-1] == ' ') && strchr(" =", at[strlen(flag)])) return true;
-    return false;
+    const char *wanted = flag;
+    for (; *text && !(wanted && !*wanted); text++) {
+        if (*text == ' ')
+            wanted = flag;
+        else if (wanted && *text != '"')
+            wanted = (*text == '_' ? '-' : *text) == *wanted ? wanted + 1 : NULL;
+    }
+    return wanted && !*wanted;
 }
 
 /* Whether the arguments from this one on are surely the program's, and not Node's. A word that
@@ -48,66 +56,71 @@ static const char *findHostileFlag(char **arguments, const char *options) {
     return NULL;
 }
 
-static bool fileSetsOptions(const char *path) {
-    FILE *file = path ? fopen(path, "re") : NULL;
-    char line[LINE_MAX];
-    bool found = false;
-    while (file && !found && fgets(line, sizeof line, file))
-        found = line[0] != '#' && strstr(line, "NODE_OPTIONS");
-    if (file) fclose(file);
-    return found;
+/* A pipe is not read, since Node would then find it empty. */
+static bool maySetOptions(const char *path) {
+    struct stat found;
+    if (!path || stat(path, &found) != 0) return false;
+    FILE *file = S_ISREG(found.st_mode) ? fopen(path, "re") : NULL;
+    if (!file) return true;
+    char *line = NULL;
+    size_t capacity = 0;
+    bool sets = false;
+    while (!sets && getline(&line, &capacity, file) > 0)
+        sets = line[0] != '#' && strstr(line, "NODE_OPTIONS");
+    free(line);
+    fclose(file);
+    return sets;
 }
 
 /* Node ignores the NODE_OPTIONS of an --env-file if the environment has one. */
 static bool envFileSetsOptions(char **arguments) {
     for (char **argument = arguments; *argument; argument++) {
         const char *equals = strchr(*argument, '=');
-        if (startsWith(*argument, "--env-file") &&
-            fileSetsOptions(equals ? equals + 1 : argument[1]))
+        if (startsWith(*argument, "--env-file") && maySetOptions(equals ? equals + 1 : argument[1]))
             return true;
     }
     return false;
 }
 
-/* Gives --require="FOLDER/timers.cjs", where FOLDER holds this library. */
 static const char *requireOption(void) {
     static char option[2 * PATH_MAX + 32];
-    Dl_info library;
-    dladdr(option, &library);
-    char *end = stpcpy(option, "--require=\"");
-    for (const char *at = library.dli_fname; strchr(at, '/'); at++) {
+    char path[PATH_MAX], *end = stpcpy(option, "--require=\"");
+    for (const char *at = besideRecorder("timers.cjs", path); *at; at++) {
         if (*at == '"' || *at == '\\') *end++ = '\\';
         *end++ = *at;
     }
-    stpcpy(end, "timers.cjs\"");
+    stpcpy(end, "\"");
     return option;
 }
 
-static void addOption(const char *option, const char *options) {
-    char *joined = NULL;
-    if (!options)
-        setenv("NODE_OPTIONS", option, 1);
-    else if (!startsWith(options, option) && asprintf(&joined, "%s %s", option, options) >= 0)
-        setenv("NODE_OPTIONS", joined, 1);
-    free(joined);
+/* A parent that never ran the script, as under --run or --watch, has left our option in. */
+static const char *restoreOwnOptions(const char *option) {
+    const char *options = getenv("NODE_OPTIONS");
+    if (options && strcmp(options, option) == 0)
+        unsetenv("NODE_OPTIONS");
+    else if (options && startsWith(options, option))
+        setenv("NODE_OPTIONS", options + strlen(option) + 1, 1);
+    return getenv("NODE_OPTIONS");
 }
 
 static void prepareNode(char **arguments) {
     /* All of a thread's timers stand behind one of libuv's, whose trace would mislead. */
-    logIgnoreLibrary(LIBUV);
-    const char *options = getenv("NODE_OPTIONS");
+    ignoreLibrary(LIBUV);
+    accountForProcess();
+    const char *option = requireOption(), *options = restoreOwnOptions(option);
     const char *hostileFlag = findHostileFlag(arguments, options);
+    char *joined = NULL;
     if (!nodeIsNewEnough()) {
         warn("Node.js was not recorded: it is older than 16.15");
     } else if (hostileFlag) {
         warn("Node.js was not recorded: it cannot load the recorder under %s", hostileFlag);
     } else if (!options && envFileSetsOptions(arguments)) {
-        warn("Node.js was not recorded: its --env-file sets NODE_OPTIONS. Set that in the "
-             "environment instead");
-    } else {
-        const char *option = requireOption();
+        warn("Node.js was not recorded: its --env-file sets NODE_OPTIONS, or is a pipe that may. "
+             "Set that in the environment instead");
+    } else if (asprintf(&joined, options ? "%s %s" : "%s", option, options) >= 0) {
         registerNodeBinding(option);
-        addOption(option, options);
+        setenv("NODE_OPTIONS", joined, 1);
+        free(joined);
     }
 }
 

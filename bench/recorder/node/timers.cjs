@@ -160,6 +160,7 @@ const recorder = findRecorder();
 // The test runner passes its options on to its children, which so load this script twice.
 if (recorder && !recorder.isInUse) {
   recorder.isInUse = true;
+  process.execArgv = process.execArgv.filter((flag) => flag !== `--require=${__filename}`);
   removeOption(process.env, recorder.option);
   try {
     recordTimers(recorder);

@@ -1,29 +1,30 @@
-/* Records the timers of libev 4. Each HOOK takes the place of a libev function: it logs what
+/* Records the timers of libev 4. Each hook takes the place of a libev function: it logs what
  * happens, and calls the REAL one. In a pass libev polls, reads the clock, queues every timer that
  * is due with ev_feed_event, and then runs all callbacks with ev_invoke_pending. ev_once, ev_stat
  * and its imitation of libevent use the public timer calls, and so need no hooks of their own. */
+#include "hooks.h"
 #include "log.h"
-#include "symbols.h"
 
 #include <ev.h>
 #include <math.h>
 
-DECLARE_REAL(ev_clear_pending);
-DECLARE_REAL(ev_feed_event);
-DECLARE_REAL(ev_invoke_pending);
-DECLARE_REAL(ev_iteration);
-DECLARE_REAL(ev_loop_destroy);
-DECLARE_REAL(ev_now);
-DECLARE_REAL(ev_periodic_again);
-DECLARE_REAL(ev_periodic_start);
-DECLARE_REAL(ev_periodic_stop);
-DECLARE_REAL(ev_resume);
-DECLARE_REAL(ev_run);
-DECLARE_REAL(ev_timer_again);
-DECLARE_REAL(ev_timer_remaining);
-DECLARE_REAL(ev_timer_start);
-DECLARE_REAL(ev_timer_stop);
-DECLARE_REAL(ev_version_major);
+DECLARE_HOOK(LIBEV, ev_clear_pending);
+DECLARE_HOOK(LIBEV, ev_feed_event);
+DECLARE_HOOK(LIBEV, ev_invoke_pending);
+DECLARE_HOOK(LIBEV, ev_loop_destroy);
+DECLARE_HOOK(LIBEV, ev_periodic_again);
+DECLARE_HOOK(LIBEV, ev_periodic_start);
+DECLARE_HOOK(LIBEV, ev_periodic_stop);
+DECLARE_HOOK(LIBEV, ev_resume);
+DECLARE_HOOK(LIBEV, ev_run);
+DECLARE_HOOK(LIBEV, ev_timer_again);
+DECLARE_HOOK(LIBEV, ev_timer_start);
+DECLARE_HOOK(LIBEV, ev_timer_stop);
+DECLARE_REAL(LIBEV, ev_iteration);
+DECLARE_REAL(LIBEV, ev_loop_new);
+DECLARE_REAL(LIBEV, ev_now);
+DECLARE_REAL(LIBEV, ev_timer_remaining);
+DECLARE_REAL(LIBEV, ev_version_major);
 
 /* The loop whose ev_run this thread is in. */
 static THREAD_LOCAL struct ev_loop *runningLoop;
@@ -62,11 +63,10 @@ static bool findLayout(struct ev_loop *loop) {
 }
 
 static const char *findObstacle(void *loop) {
-    if (!findFunction("ev_version_major") || REAL(ev_version_major)() != 4)
-        return "is not version 4";
-    if (!findFunction("ev_loop_new")) return "was built with EV_MULTIPLICITY off";
-    if (!findFunction("ev_iteration")) return "was built without EV_FEATURE_API";
-    if (!ownCallsAreVisible("ev_feed_event")) return HIDES_OWN_CALLS;
+    if (REAL(ev_version_major)() != 4) return "is not version 4";
+    if (!REAL(ev_loop_new)) return "was built with EV_MULTIPLICITY off";
+    if (!REAL(ev_iteration)) return "was built without EV_FEATURE_API";
+    if (!SHOWS_OWN_CALLS(ev_feed_event)) return HIDES_OWN_CALLS;
     return findLayout(loop) ? NULL : "has timers of an unknown layout";
 }
 
@@ -128,13 +128,13 @@ static ev_tstamp untilPeriodic(struct ev_loop *loop, const ev_periodic *periodic
     return atOf(periodic) - REAL(ev_now)(loop);
 }
 
-HOOK void ev_timer_start(struct ev_loop *loop, ev_timer *timer) {
+static void hooked_ev_timer_start(struct ev_loop *loop, ev_timer *timer) {
     /* While a timer is stopped, `at` holds its delay. */
     if (isRecorded(loop) && !ev_is_active(timer)) note(loop, EVENT_ARM, timer, atOf(timer));
     REAL(ev_timer_start)(loop, timer);
 }
 
-HOOK void ev_timer_stop(struct ev_loop *loop, ev_timer *timer) {
+static void hooked_ev_timer_stop(struct ev_loop *loop, ev_timer *timer) {
     if (isRecorded(loop)) noteStop(loop, timer, REAL(ev_timer_remaining)(loop, timer));
     REAL(ev_timer_stop)(loop, timer);
 }
@@ -147,25 +147,25 @@ static void noteAgain(struct ev_loop *loop, const ev_timer *timer) {
         note(loop, EVENT_CANCEL, timer, 0);
 }
 
-HOOK void ev_timer_again(struct ev_loop *loop, ev_timer *timer) {
+static void hooked_ev_timer_again(struct ev_loop *loop, ev_timer *timer) {
     if (isRecorded(loop)) noteAgain(loop, timer);
     inCompoundCall = true;
     REAL(ev_timer_again)(loop, timer);
     inCompoundCall = false;
 }
 
-HOOK void ev_periodic_start(struct ev_loop *loop, ev_periodic *periodic) {
+static void hooked_ev_periodic_start(struct ev_loop *loop, ev_periodic *periodic) {
     bool arms = isRecorded(loop) && !ev_is_active(periodic);
     REAL(ev_periodic_start)(loop, periodic);
     if (arms) note(loop, EVENT_ARM, periodic, untilPeriodic(loop, periodic));
 }
 
-HOOK void ev_periodic_stop(struct ev_loop *loop, ev_periodic *periodic) {
+static void hooked_ev_periodic_stop(struct ev_loop *loop, ev_periodic *periodic) {
     if (isRecorded(loop)) noteStop(loop, periodic, untilPeriodic(loop, periodic));
     REAL(ev_periodic_stop)(loop, periodic);
 }
 
-HOOK void ev_periodic_again(struct ev_loop *loop, ev_periodic *periodic) {
+static void hooked_ev_periodic_again(struct ev_loop *loop, ev_periodic *periodic) {
     if (isRecorded(loop) && ev_is_pending(periodic)) note(loop, EVENT_SKIP, periodic, 0);
     inCompoundCall = true;
     REAL(ev_periodic_again)(loop, periodic);
@@ -189,12 +189,12 @@ static void noteFeeding(struct ev_loop *loop, void *watcher, int events) {
         note(loop, EVENT_ACTIVATE, watcher, 0);
 }
 
-HOOK void ev_feed_event(struct ev_loop *loop, void *watcher, int events) {
+static void hooked_ev_feed_event(struct ev_loop *loop, void *watcher, int events) {
     if (isRecorded(loop)) noteFeeding(loop, watcher, events);
     REAL(ev_feed_event)(loop, watcher, events);
 }
 
-HOOK int ev_clear_pending(struct ev_loop *loop, void *watcher) {
+static int hooked_ev_clear_pending(struct ev_loop *loop, void *watcher) {
     int events = REAL(ev_clear_pending)(loop, watcher);
     if (events & (EV_TIMER | EV_PERIODIC) && isRecorded(loop)) note(loop, EVENT_SKIP, watcher, 0);
     return events;
@@ -206,12 +206,12 @@ static void endExpiring(struct ev_loop *loop) {
     logOf(loop, LIBEV)->state.expiring = false;
 }
 
-HOOK void ev_invoke_pending(struct ev_loop *loop) {
+static void hooked_ev_invoke_pending(struct ev_loop *loop) {
     endExpiring(loop);
     REAL(ev_invoke_pending)(loop);
 }
 
-HOOK int ev_run(struct ev_loop *loop, int flags) {
+static int hooked_ev_run(struct ev_loop *loop, int flags) {
     struct ev_loop *outerLoop = runningLoop;
     runningLoop = loop;
     int result = REAL(ev_run)(loop, flags);
@@ -222,14 +222,14 @@ HOOK int ev_run(struct ev_loop *loop, int flags) {
 
 /* ev_resume postpones every timer by the time since ev_suspend. The trace shows that as a clock
  * that stood still. */
-HOOK void ev_resume(struct ev_loop *loop) {
+static void hooked_ev_resume(struct ev_loop *loop) {
     int64_t suspendedAtNs = isRecorded(loop) ? cachedTimeNs(loop) : 0;
     REAL(ev_resume)(loop);
     if (isRecorded(loop))
         logOf(loop, LIBEV)->state.suspendedNs += cachedTimeNs(loop) - suspendedAtNs;
 }
 
-HOOK void ev_loop_destroy(struct ev_loop *loop) {
+static void hooked_ev_loop_destroy(struct ev_loop *loop) {
     /* Forget the loop only afterwards, since its cleanup watchers may still stop timers. */
     REAL(ev_loop_destroy)(loop);
     logForget(loop);

@@ -1,13 +1,11 @@
-/* Records the timers of libevent 2.1. Each HOOK takes the place of a libevent function: it logs
+/* Records the timers of libevent 2.1. Each hook takes the place of a libevent function: it logs
  * what happens, and calls the REAL one. Every way to arm or end a time-out, whether event_add,
  * event_free, event_base_once, EV_PERSIST, a bufferevent, evhttp or evdns, ends in one of its few
  * internal functions whose names end in _nolock_. It calls them through the dynamic linker, with
  * the base locked, so those are what we hook. */
+#include "hooks.h"
 #include "log.h"
-#include "polls.h"
-#include "symbols.h"
 
-#include <dlfcn.h>
 #include <event2/event.h>
 #include <event2/event_struct.h>
 
@@ -21,19 +19,18 @@ int evutil_gettime_monotonic_(struct evutil_monotonic_timer *clock, struct timev
 /* The value of `blocking` with which the loop takes an event out to expire it or to run it. */
 enum { DELETE_WITHOUT_BLOCKING = 0 };
 
-DECLARE_REAL(event_active_nolock_);
-DECLARE_REAL(event_add_nolock_);
-DECLARE_REAL(event_base_free);
-DECLARE_REAL(event_base_free_nofinalize);
-DECLARE_REAL(event_base_loop);
-DECLARE_REAL(event_del_noblock);
-DECLARE_REAL(event_del_nolock_);
-DECLARE_REAL(event_get_struct_event_size);
-DECLARE_REAL(event_get_version_number);
-DECLARE_REAL(event_remove_timer_nolock_);
-DECLARE_REAL(evutil_gettime_monotonic_);
+DECLARE_HOOK(LIBEVENT, event_active_nolock_);
+DECLARE_HOOK(LIBEVENT, event_add_nolock_);
+DECLARE_HOOK(LIBEVENT, event_base_free);
+DECLARE_HOOK(LIBEVENT, event_base_free_nofinalize);
+DECLARE_HOOK(LIBEVENT, event_base_loop);
+DECLARE_HOOK(LIBEVENT, event_del_noblock);
+DECLARE_HOOK(LIBEVENT, event_del_nolock_);
+DECLARE_HOOK(LIBEVENT, event_remove_timer_nolock_);
+DECLARE_HOOK(LIBEVENT, evutil_gettime_monotonic_);
+DECLARE_REAL(LIBEVENT, event_get_struct_event_size);
+DECLARE_REAL(LIBEVENT, event_get_version_number);
 
-static CodeRange libeventCode;
 /* The base whose event_base_loop this thread is in. */
 static THREAD_LOCAL struct event_base *runningBase;
 static THREAD_LOCAL bool inProgramsDelNoblock;
@@ -49,27 +46,16 @@ typedef struct Deletion {
 
 static THREAD_LOCAL Deletion lastDeletion;
 
-/* If libevent hides its calls to itself, a program may reach no hook but that of the poll. */
-__attribute__((constructor)) static void findLinkedLibevent(void) {
-    void *function = dlsym(RTLD_NEXT, "event_get_version_number");
-    if (function) libeventCode = codeAround((AnyFunction)(uintptr_t)function);
-    dlerror();
-}
-
 static const char *findObstacle(void *unused) {
     (void)unused;
-    if (!findFunction("event_get_version_number") ||
-        REAL(event_get_version_number)() >> 16 != 0x0201)
-        return "is not version 2.1";
+    if (REAL(event_get_version_number)() >> 16 != 0x0201) return "is not version 2.1";
     if (REAL(event_get_struct_event_size)() != sizeof(struct event))
         return "has events of an unknown layout";
-    if (!findFunction("event_add_nolock_"))
+    if (!REAL(event_add_nolock_))
         return "hides its inner functions, as a build with CMake does" USE_OWN_BUILD;
-    if (!ownCallsAreVisible("event_add_nolock_") || !ownCallsAreVisible("event_del_nolock_") ||
-        !ownCallsAreVisible("event_active_nolock_") ||
-        !ownCallsAreVisible("event_remove_timer_nolock_"))
+    if (!SHOWS_OWN_CALLS(event_add_nolock_) || !SHOWS_OWN_CALLS(event_del_nolock_) ||
+        !SHOWS_OWN_CALLS(event_active_nolock_) || !SHOWS_OWN_CALLS(event_remove_timer_nolock_))
         return HIDES_OWN_CALLS;
-    libeventCode = codeAround((AnyFunction)REAL(event_add_nolock_));
     return NULL;
 }
 
@@ -123,7 +109,8 @@ static void noteArming(const struct event *event, const struct timeval *timeout,
     note(event, EVENT_ARM, delayNs);
 }
 
-HOOK int event_add_nolock_(struct event *event, const struct timeval *timeout, int isAbsolute) {
+static int hooked_event_add_nolock_(struct event *event, const struct timeval *timeout,
+                                    int isAbsolute) {
     lastDeletion.event = NULL;
     if (!timeout || !isProgramsEvent(event))
         return REAL(event_add_nolock_)(event, timeout, isAbsolute);
@@ -137,7 +124,7 @@ HOOK int event_add_nolock_(struct event *event, const struct timeval *timeout, i
     return 0;
 }
 
-HOOK int event_del_nolock_(struct event *event, int blocking) {
+static int hooked_event_del_nolock_(struct event *event, int blocking) {
     Deletion deletion = {.event = event, .hadTimedOut = hasTimedOut(event)};
     if (isArmed(event)) {
         note(event, EVENT_CANCEL, 0);
@@ -151,19 +138,19 @@ HOOK int event_del_nolock_(struct event *event, int blocking) {
     return REAL(event_del_nolock_)(event, blocking);
 }
 
-HOOK int event_del_noblock(struct event *ev) {
+static int hooked_event_del_noblock(struct event *ev) {
     inProgramsDelNoblock = true;
     int result = REAL(event_del_noblock)(ev);
     inProgramsDelNoblock = false;
     return result;
 }
 
-HOOK int event_remove_timer_nolock_(struct event *event) {
+static int hooked_event_remove_timer_nolock_(struct event *event) {
     if (isArmed(event)) note(event, EVENT_CANCEL, 0);
     return REAL(event_remove_timer_nolock_)(event);
 }
 
-HOOK void event_active_nolock_(struct event *event, int reasons, short calls) {
+static void hooked_event_active_nolock_(struct event *event, int reasons, short calls) {
     bool wasJustDeleted = lastDeletion.event == event;
     lastDeletion.event = NULL;
     if (wasJustDeleted && reasons == EV_TIMEOUT && lastDeletion.wasDue)
@@ -186,9 +173,8 @@ static void noteUntimedPass(Log *log) {
     if (log->state.awaitsPhase && log->state.nowNs) notePass(log);
 }
 
-void libeventSeesPoll(const void *caller) {
-    uintptr_t address = (uintptr_t)caller;
-    if (address < libeventCode.start || address >= libeventCode.end) return;
+/* If libevent hides its calls to itself, a program may reach no hook but this. */
+void libeventSeesPoll(void) {
     if (!isRecorded() || !runningBase) return;
     Log *log = logOf(runningBase, LIBEVENT);
     noteUntimedPass(log);
@@ -196,7 +182,8 @@ void libeventSeesPoll(const void *caller) {
 }
 
 /* The first reading after the poll is the time of the pass. */
-HOOK int evutil_gettime_monotonic_(struct evutil_monotonic_timer *clock, struct timeval *now) {
+static int hooked_evutil_gettime_monotonic_(struct evutil_monotonic_timer *clock,
+                                            struct timeval *now) {
     int result = REAL(evutil_gettime_monotonic_)(clock, now);
     if (result != 0 || !runningBase) return result;
     Log *log = logOf(runningBase, LIBEVENT);
@@ -206,17 +193,8 @@ HOOK int evutil_gettime_monotonic_(struct evutil_monotonic_timer *clock, struct 
     return 0;
 }
 
-/* libev has an event_base_loop too, whose timers are recorded as libev's. */
-static bool isLibevsImitation(void) {
-    static _Atomic int answer = -1;
-    if (answer < 0)
-        answer = codeAround((AnyFunction)REAL(event_base_loop)).start ==
-                 codeAround(findFunction("ev_run")).start;
-    return answer;
-}
-
-HOOK int event_base_loop(struct event_base *base, int flags) {
-    if (isLibevsImitation() || !isRecorded()) return REAL(event_base_loop)(base, flags);
+static int hooked_event_base_loop(struct event_base *base, int flags) {
+    if (!isRecorded()) return REAL(event_base_loop)(base, flags);
     struct event_base *outerBase = runningBase;
     runningBase = base;
     int result = REAL(event_base_loop)(base, flags);
@@ -224,12 +202,12 @@ HOOK int event_base_loop(struct event_base *base, int flags) {
     return result;
 }
 
-HOOK void event_base_free(struct event_base *base) {
+static void hooked_event_base_free(struct event_base *base) {
     REAL(event_base_free)(base);
     logForget(base);
 }
 
-HOOK void event_base_free_nofinalize(struct event_base *base) {
+static void hooked_event_base_free_nofinalize(struct event_base *base) {
     REAL(event_base_free_nofinalize)(base);
     logForget(base);
 }

@@ -1,23 +1,22 @@
-/* Records the timers of libuv 1. Each HOOK takes the place of a libuv function: it logs what
+/* Records the timers of libuv 1. Each hook takes the place of a libuv function: it logs what
  * happens, and calls the REAL one. To fire a timer libuv calls uv_timer_stop, uv_timer_again and
  * then the callback. Nothing distinguishes those two calls from the program's own, so they are
  * logged like any other, and taken back when the callback turns out to follow. */
+#include "hooks.h"
 #include "log.h"
-#include "polls.h"
-#include "symbols.h"
 
 #include <uv.h>
 
-DECLARE_REAL(uv_close);
-DECLARE_REAL(uv_handle_size);
-DECLARE_REAL(uv_is_active);
-DECLARE_REAL(uv_loop_close);
-DECLARE_REAL(uv_loop_size);
-DECLARE_REAL(uv_run);
-DECLARE_REAL(uv_timer_again);
-DECLARE_REAL(uv_timer_start);
-DECLARE_REAL(uv_timer_stop);
-DECLARE_REAL(uv_version);
+DECLARE_HOOK(LIBUV, uv_close);
+DECLARE_HOOK(LIBUV, uv_loop_close);
+DECLARE_HOOK(LIBUV, uv_run);
+DECLARE_HOOK(LIBUV, uv_timer_again);
+DECLARE_HOOK(LIBUV, uv_timer_start);
+DECLARE_HOOK(LIBUV, uv_timer_stop);
+DECLARE_REAL(LIBUV, uv_handle_size);
+DECLARE_REAL(LIBUV, uv_is_active);
+DECLARE_REAL(LIBUV, uv_loop_size);
+DECLARE_REAL(LIBUV, uv_version);
 
 enum { NS_PER_MS = 1000000 };
 
@@ -39,9 +38,7 @@ static THREAD_LOCAL bool inCompoundCall;
 
 static const char *findObstacle(void *unused) {
     (void)unused;
-    if (!findFunction("uv_version") || !findFunction("uv_loop_size") ||
-        REAL(uv_version)() >> 16 != 1)
-        return "is not version 1";
+    if (!REAL(uv_loop_size) || REAL(uv_version)() >> 16 != 1) return "is not version 1";
     if (REAL(uv_loop_size)() != sizeof(uv_loop_t) ||
         REAL(uv_handle_size)(UV_TIMER) != sizeof(uv_timer_t))
         return "has loops or timers of an unknown layout";
@@ -104,7 +101,8 @@ static void noteAgain(uv_timer_t *timer) {
     notes->restartedAtMs = timer->loop->time;
 }
 
-HOOK int uv_timer_start(uv_timer_t *handle, uv_timer_cb cb, uint64_t timeout, uint64_t repeat) {
+static int hooked_uv_timer_start(uv_timer_t *handle, uv_timer_cb cb, uint64_t timeout,
+                                 uint64_t repeat) {
     if (!isRecorded() || !cb) return REAL(uv_timer_start)(handle, cb, timeout, repeat);
     inCompoundCall = true;
     int error = REAL(uv_timer_start)(handle, onTimer, timeout, repeat);
@@ -120,7 +118,7 @@ HOOK int uv_timer_start(uv_timer_t *handle, uv_timer_cb cb, uint64_t timeout, ui
     return 0;
 }
 
-HOOK int uv_timer_stop(uv_timer_t *handle) {
+static int hooked_uv_timer_stop(uv_timer_t *handle) {
     if (isRecorded() && isArmed(handle)) {
         note(handle->loop, EVENT_CANCEL, handle, 0);
         *notesOf(handle) = (TimerNotes){.callback = notesOf(handle)->callback, .suspectCalls = 1};
@@ -128,7 +126,7 @@ HOOK int uv_timer_stop(uv_timer_t *handle) {
     return REAL(uv_timer_stop)(handle);
 }
 
-HOOK int uv_timer_again(uv_timer_t *handle) {
+static int hooked_uv_timer_again(uv_timer_t *handle) {
     inCompoundCall = true;
     int error = REAL(uv_timer_again)(handle);
     inCompoundCall = false;
@@ -136,13 +134,13 @@ HOOK int uv_timer_again(uv_timer_t *handle) {
     return error;
 }
 
-HOOK void uv_close(uv_handle_t *handle, uv_close_cb close_cb) {
+static void hooked_uv_close(uv_handle_t *handle, uv_close_cb close_cb) {
     /* uv_close stops the timer too, but not every build lets us see that. */
-    if (isRecorded() && handle->type == UV_TIMER) uv_timer_stop((uv_timer_t *)handle);
+    if (isRecorded() && handle->type == UV_TIMER) hooked_uv_timer_stop((uv_timer_t *)handle);
     REAL(uv_close)(handle, close_cb);
 }
 
-HOOK int uv_run(uv_loop_t *loop, uv_run_mode mode) {
+static int hooked_uv_run(uv_loop_t *loop, uv_run_mode mode) {
     if (!isRecorded()) return REAL(uv_run)(loop, mode);
     uv_loop_t *outerLoop = runningLoop;
     runningLoop = loop;
@@ -152,7 +150,7 @@ HOOK int uv_run(uv_loop_t *loop, uv_run_mode mode) {
     return result;
 }
 
-HOOK int uv_loop_close(uv_loop_t *loop) {
+static int hooked_uv_loop_close(uv_loop_t *loop) {
     int error = REAL(uv_loop_close)(loop);
     if (!error) logForget(loop);
     return error;

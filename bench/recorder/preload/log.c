@@ -1,15 +1,17 @@
 /* Runs inside a recorded process. It maps the spool (see ../spool.h), keeps a Log for each event
  * loop, and appends that loop's events to the spool. */
 #include "log.h"
-#include "symbols.h"
+#include "hooks.h"
 #include "warn.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static pthread_once_t spoolIsMapped = PTHREAD_ONCE_INIT;
@@ -22,8 +24,29 @@ static THREAD_LOCAL Log *lastUsed;
 /* Stands in for a Log that could not be allocated. */
 static Log lostLog = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = true};
 
+static _Atomic bool hasPolled, isAccountedFor;
+static struct Stranger *_Atomic ownStranger;
+
+void logPoll(void) {
+    if (!spool || isAccountedFor || atomic_exchange(&hasPolled, true)) return;
+    for (struct Stranger *each = spool->strangers; each < spool->strangers + MOST_STRANGERS; each++)
+        if (!atomic_exchange(&each->isTaken, true)) {
+            strncpy(each->name, program_invocation_short_name, NAME_BYTES - 1);
+            ownStranger = each;
+            break;
+        }
+    if (isAccountedFor) accountForProcess(); /* Another thread did so meanwhile. */
+}
+
+void accountForProcess(void) {
+    isAccountedFor = true;
+    struct Stranger *stranger = atomic_exchange(&ownStranger, NULL);
+    if (stranger) stranger->isTaken = false;
+}
+
 /* The child has a copy of each loop, which gets a stream of its own if the child ever uses it. */
 static void branchAfterFork(void) {
+    ownStranger = NULL;
     pthread_mutex_init(&listLock, NULL);
     for (Log *log = allLogs; log; log = log->next) {
         pthread_mutex_init(&log->lock, NULL);
@@ -106,7 +129,7 @@ Log *logOf(const void *loop, Library library) {
     int savedErrno = errno;
     requireSpool();
     if (!spool) warnOfNoSpool();
-    warnOfSecondCopy(library);
+    accountForProcess();
     pthread_mutex_lock(&listLock);
     lastUsed = findLog(loop);
     if (!lastUsed) lastUsed = startLog(loop, library);
@@ -120,6 +143,20 @@ void logForget(const void *loop) {
     if (log) log->loop = NULL;
 }
 
+void logForgetLibrary(Library library) {
+    for (Log *log = allLogs; log; log = log->next)
+        if (log->origin.library == library) log->loop = NULL;
+}
+
+/* Has the kernel find disk space for each page now, by a call that does nothing but store there. If
+ * the disk is full the call fails, whereas a store of ours would raise SIGBUS. */
+static bool findRoomFor(Chunk *chunk) {
+    for (size_t offset = 0; offset < CHUNK_BYTES; offset += (size_t)getpagesize())
+        if (syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, (char *)chunk + offset, _NSIG / 8) != 0)
+            return false;
+    return true;
+}
+
 /* Maps the next free chunk, and returns 0 or why it could not. Mapping the whole spool would break
  * a program that locks its memory, and there is no descriptor left to map a part with. But mremap,
  * given a size of 0, maps the header's file anew at any length, of which we keep the end. */
@@ -130,9 +167,7 @@ static int mapFreeChunk(Chunk **chunk) {
     Chunk *chunks = mremap(spool, 0, (index + 1) * CHUNK_BYTES, MREMAP_MAYMOVE);
     if (chunks == MAP_FAILED) return errno;
     munmap(chunks, index * CHUNK_BYTES);
-    /* Has the kernel find disk space now. If the disk is full this call fails with EFAULT, whereas
-     * a store would raise SIGBUS. Linux before 5.14 lacks the call, and answers EINVAL. */
-    if (madvise(&chunks[index], CHUNK_BYTES, MADV_POPULATE_WRITE) == 0 || errno == EINVAL) {
+    if (findRoomFor(&chunks[index])) {
         *chunk = &chunks[index];
         return 0;
     }

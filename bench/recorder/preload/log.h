@@ -4,7 +4,6 @@
 #define AETIMERS_RECORDER_LOG_H
 
 #include "../spool.h"
-#include "trust.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -35,6 +34,11 @@ typedef struct Log {
 Log *logOf(const void *loop, Library library);
 /* The loop is gone, and another may get its address. */
 void logForget(const void *loop);
+void logForgetLibrary(Library library);
+
+/* bench/record names a process that waits on epoll, unless it has a trace or gives a warning. */
+void logPoll(void);
+void accountForProcess(void);
 
 /* `value` is the Event's delayNs, or what its kind has in that place. */
 void logEvent(Log *log, EventKind kind, const void *timer, int64_t timeNs, int64_t value);

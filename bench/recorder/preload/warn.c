@@ -1,5 +1,5 @@
 #include "warn.h"
-#include "../spool.h"
+#include "log.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -30,6 +30,7 @@ void warn(const char *format, ...) {
     vsnprintf(text + start, sizeof text - (size_t)start, format, arguments);
     va_end(arguments);
 
+    accountForProcess();
     if (!recorderLength) findRecorder();
     int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     /* EAGAIN means that many warnings are waiting already. From another network namespace the
