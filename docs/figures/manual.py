@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import archive
+import study
 import views
 from kit import Refusal
 from kit.analysis import combine, commands, formats, plots
@@ -18,13 +19,15 @@ _HEADING_OR_TABLE = re.compile(
 _FIGURE = re.compile(r'!\[[^]]*\]\((?P<file>[^ )]+\.svg) "(?P<request>[^"]+)"\)')
 _QUOTE = re.compile(
     r'\[[^][]*\](?P<link>\((?P<page>[^ )#]*)#(?P<anchor>[^ )]+)\s+"(?P<cell>[^"]+)"\))')
+_TABLES, _FIGURES = views.TABLES | study.TABLES, views.FIGURES | study.FIGURES
 _ENLARGEMENT = 1.7  # A figure is drawn for one column of a paper, which is small on a screen.
 # How a figure was timed stays in its table. Other remarks are doubts, and go into a sentence too.
 _ONLY_IN_TABLES = ("timed on excerpts", "cold first lap")
 
 
 class _Runs:
-    """A request is RUN NAME FLAGS. NAME is one of views.py, or else a file of the run's report."""
+    """A request is RUN NAME FLAGS. NAME is a function of views.py or study.py, or else a file of
+    the run's report. For a function that takes several runs, RUN is ONE+OTHER."""
 
     def __init__(self, folder: Path) -> None:
         self._runs = archive.load(folder)
@@ -46,7 +49,7 @@ class _Runs:
             return (views.machines if request == "machines" else views.commands)(self._runs)
         name, view, *flags = *request.split(), *[""] * (" " not in request)
         run = self._selection(name, flags)
-        found = [views.TABLES[view](run)] if view in views.TABLES else [
+        found = [_TABLES[view](run)] if view in _TABLES else [
             table for table in commands.document(run).tables() if table.name == view]
         if not any(found):
             raise Refusal(f"{name} has no table {view}")
@@ -56,9 +59,9 @@ class _Runs:
     def figure(self, request: str) -> bytes:
         """From the first machine."""
         name, view, *flags = *request.split(), *[""] * (" " not in request)
-        run = self._selection(name, flags, machines=1)
-        found = [views.FIGURES[view](run)] if view in views.FIGURES else [
-            figure for figure in commands.document(run).figures() if figure.name == view]
+        runs = [self._selection(each, flags, machines=1) for each in name.split("+")]
+        found = [_FIGURES[view](*runs)] if view in _FIGURES else [
+            figure for figure in commands.document(runs[0]).figures() if figure.name == view]
         if not any(found):
             raise Refusal(f"{name} has no figure {view}")
         return re.sub(rb'(width|height)="([\d.]+)pt"', lambda size: b'%s="%.0fpt"' % (

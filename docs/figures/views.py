@@ -15,7 +15,7 @@ from kit.analysis.runs import Run
 from kit.analysis.tables import Table
 
 TABLES: dict[str, Callable[[Run], Table]] = {}
-FIGURES: dict[str, Callable[[Run], Figure]] = {}
+FIGURES: dict[str, Callable[..., Figure]] = {}
 POLLED = "kind == 'polled'"
 
 

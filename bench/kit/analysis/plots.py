@@ -59,6 +59,9 @@ class Figure:
     def __bool__(self) -> bool:
         return bool(self.panels)
 
+    def drawing(self) -> matplotlib.figure.Figure:
+        return _drawing(self)
+
 
 def look(name: str) -> dict[str, Any]:
     """It depends on the name alone, so it is the same in every figure of every run."""
@@ -160,7 +163,7 @@ def render(figure: Figure, *forms: str) -> list[bytes]:
     matplotlib.rcdefaults()
     images = {form: io.BytesIO() for form in forms}
     with matplotlib.rc_context(_STYLE):
-        drawing = _drawing(figure)
+        drawing = figure.drawing()
         for form, image in images.items():
             drawing.savefig(image, format=form,
                             metadata={"Date" if form == "svg" else "CreationDate": None})
