@@ -1,5 +1,5 @@
-"""The trace format, which docs/traces.md describes. lib/trace/trace_format.h is its definition for C, and
-a test holds the two together."""
+"""The trace format, which docs/traces.md describes. lib/trace/trace_format.h is its definition for
+C, and a test holds the two together."""
 
 from typing import NamedTuple
 

@@ -39,14 +39,14 @@ def _trace(name, peak, *traits):
 
 _TRAITS = {"wheel": ["default"], "list": ["baseline"], "libev": ["reference"], "floor": ["floor"],
            "plain-heap": ["yardstick"]}
-_ROLES = {"strategy": STRATEGIES, "outside": ("rbtree", "lawn"), "queue": ("theirs",),
-          "control": ("floor", "plain-heap"), "calls": ("classic-calls",),
+_ROLES = {"strategy": STRATEGIES, "outside": ("rbtree", "lawn"),
+          "queue": ("theirs", "floor", "plain-heap"), "calls": ("classic-calls",),
           "peer": ("libev", "libuv", "libevent", "ivykis")}
 CATALOGUE = {
     "implementations": [
         *({"name": name, "role": role, "traits": _TRAITS.get(name, []), "description": f"A {role}",
-           "author": "Them 1.0" if role in ("queue", "peer") else "aetimers",
-           "tick_ns": 10**6 * (role == "queue"), "ordered": role in ("strategy", "outside")}
+           "author": "Them 1.0" if name == "theirs" or role == "peer" else "aetimers",
+           "tick_ns": 10**6 * (name == "theirs"), "ordered": role in ("strategy", "outside")}
           for role, names in _ROLES.items() for name in names),
         {"name": "twin", "role": "twin", "twin_of": "wheel"}],
     "workloads": [

@@ -28,6 +28,12 @@ class Question(InFolder):
             "the unsorted list than under the skip list. With 10,000 it is 63.5 times slower. "
             "With 10, no difference that matters was seen.")
 
+    def test_a_large_difference_that_is_lost_in_noise_is_not_called_small(self):
+        costs = {"list": lambda n: 100 + n, "skiplist": 100}
+        saved = rows("nearest", costs, [100, 10_000], repetitions=3, jitter=0)
+        saved[0]["real_time"] = 100
+        self.assertRegex(self.answer(saved), "from 10,000 .* With 100, the run was too noisy")
+
     def test_a_lead_that_is_lost_again_is_no_answer(self):
         costs = {"list": lambda n: 200 if n == 10 else 100, "wheel": 100}
         self.assertIn("not seen to matter, with up to 10,000",
@@ -59,7 +65,7 @@ class Question(InFolder):
         run = self.run_of(saved + corpus_rows({"sorted": 99, "skiplist": 99}, "polled-",
                                               uncounted="callgrind does not see the kernel"))
         section = question.section(run)
-        self.assertRegex(section.answers[0], "Take the skip list .* 3.0 times")
+        self.assertRegex(section.answers[0], "Take the skip list .* 3.0 times.*By instructions")
         self.assertEqual(drawn(section.figures[0].panels[0])["sorted"], [900] * 3)
         self.assertEqual(table(run, "ranking-bare")["skiplist aetimers yes"]
                          ["corpus, instructions"].text, "3.00× less")
@@ -86,8 +92,6 @@ class Ranking(InFolder):
             ("heap aetimers yes", "1.10× slower")])
         self.assertEqual([cell.text for cell in found["wheel aetimers yes"].values()][2:],
                          ["40.1", "2.0 µs", "0.25"])
-        self.assertIn("On a bare queue, wheel comes first (corpus). Within 1.25 times of it there: "
-                      "theirs.", commands.document(run).sections[0].answers)
 
     def test_ways_of_measuring_are_never_pooled(self):
         stubbed = catalogue_with(**{"corpus-dns": {"traits": ["recorded", "stub-poll", "corpus"]}})
@@ -155,7 +159,7 @@ class Workloads(InFolder):
                      requests=999)
         saved[3]["client_kept_up"] = 0
         self.assertEqual([texts(row) for row in table(self.run_of(saved), "live-5000").values()],
-                         [{"wheel": "80.0; client fell behind"}, {"wheel": "too few samples"}])
+                         [{"wheel": "80.0; client fell behind"}])
 
     def test_names_have_looks_of_their_own(self):
         names = ["list", "libev", "rbtree", "lawn", "mine-arity-2", "mine-arity-4", "mine-arity-8"]
@@ -172,22 +176,24 @@ class Advice(InFolder):
             saved = rows("replay", costs, [10], seed=seed)
             self.assertRegex(self.advice(saved), "keep wheel.*-Dtimer=wheel$")
 
-    def test_a_clear_gain_is_a_share_of_a_core(self):
-        self.assertRegex(self.advice(rows("replay", {"wheel": 500, "heap": 200}, [10], jitter=0)),
-                         r"use heap\. Against wheel, heap saves 3\.0% of a core\..*-Dtimer=heap$")
-        self.assertRegex(self.advice(rows("replay", {"wheel": 50, "heap": 20}, [10], jitter=0)),
-                         r"keep wheel.* heap saves 0\.30% of a core, which is too little")
+    def test_a_lead_must_matter_and_be_noticeable(self):
+        for wheel, heap, text in [
+                (500, 200, r"use heap\. heap is 2.50 times faster than wheel.* 5.00% .*=heap$"),
+                (500, 450, "keep wheel.* No other is faster by enough to matter.*=wheel$"),
+                (50, 20, "keep wheel.* heap is 2.50 times faster.* at most 0.500% .*=wheel$")]:
+            saved = rows("replay", {"wheel": wheel, "heap": heap}, [10], jitter=0)
+            self.assertRegex(self.advice(saved), text)
 
     def test_it_quotes_the_real_loop_where_that_was_measured(self):
         costs = {"wheel": 350, "heap": 360}
-        self.assertIn("takes 3.50% of a core", self.advice(
+        self.assertIn("3.50% of a core (dns), in a real loop", self.advice(
             corpus_rows({"wheel": 1, "heap": 2}) + corpus_rows(costs, "polled-", jitter=0)))
 
     def test_only_traces_and_scenarios_give_advice(self):
         costs = {"list": 9e6, "heap": 10, "wheel": 20}
         self.assertEqual(self.advice(rows("churn", costs) + rows("nearest", costs)), "")
         self.assertEqual(self.advice(rows("idle-8", costs, [10], jitter=0)),
-                         "For these scenarios, use heap. It is 2.00 times faster than wheel. "
+                         "For these scenarios, use heap. heap is 2.00 times faster than wheel. "
                          "The meson option: -Dtimer=heap")
 
     def test_a_strategy_that_did_not_finish_is_not_advised(self):

@@ -52,10 +52,9 @@ class Column:
 
 
 def _usable(samples: Sequence[Sample], measure: str) -> list[Sample]:
-    counter, least = measures.NEEDS.get(measure, ("n", 0))
     needs_the_clock = measures.needs_the_clock(measure)
     return [each for each in samples if (each.counts if needs_the_clock else not each.is_given_up)
-            and not math.isnan(getattr(each, measure)) and getattr(each, counter) >= least]
+            and not math.isnan(getattr(each, measure))]
 
 
 def _by_task(samples: Sequence[Sample], measure: str) -> dict[Task, Samples]:
@@ -130,15 +129,6 @@ def _remarks(cell: Cell, used: Sequence[Sample], measure: str) -> list[str]:
             *sorted({remark for each in used for remark in each.remarks.split("; ") if remark})]
 
 
-def _absent(samples: Sequence[Sample], measure: str) -> Cell:
-    """It shows the first word of the reason, as in "skipped"."""
-    if any(each.counts for each in samples):
-        is_too_few = measure in measures.NEEDS and any(getattr(each, measure) > 0
-                                                       for each in samples)
-        return Cell("too few samples" * is_too_few)
-    return Cell(next((each.left_out.partition(":")[0] for each in samples), ""))
-
-
 def make(samples: Sequence[Sample], column: Column, noise: Noise) -> Cell:
     """`samples` are those of a row, under every implementation. All were measured in one way."""
     own = [each for each in samples if column.implementation in ("", each.implementation)]
@@ -146,8 +136,10 @@ def make(samples: Sequence[Sample], column: Column, noise: Noise) -> Cell:
     used, used_others = _usable(own, column.measure), _usable(others, column.measure)
     if any(each.left_out.startswith("failed") for each in own):
         return Cell("failed")  # A mean of its other tasks would rank what is wrong.
-    if not used or column.baseline and not used_others:
-        return Cell("no baseline") if used else _absent(own, column.measure)
+    if not used:  # The first word of the reason, as in "skipped", if it has one.
+        return Cell(min((each.left_out.partition(":")[0] for each in own), default=""))
+    if column.baseline and not used_others:
+        return Cell("no baseline")
 
     measure = measures.ALL[column.measure]
     tasks = set(_by_task(used, column.measure))

@@ -84,15 +84,12 @@ def section(run: Run, figures: list[Figure]) -> Section:
     rows = ["label", "setting", "n"]
     found = [_ratios(part, f"traces-{kind}", f"Each trace, {HOW[kind]}", rows)
              for kind in HOW if (part := run.where(f"{IS_TRACE} and kind == '{kind}'"))]
-    overhead = run.where("kind == 'overhead'").with_columns(work=lambda table: table.label)
-    others = run.where(f"kind == 'probe' or kind != 'overhead' and not {IS_TRACE}")
+    others = run.where(f"kind in ('probe', 'overhead') or not {IS_TRACE}")
     others = others.with_columns(measured=others.samples.kind.map(HOW).fillna(HOW["polled"]))
     found += [
-        tables.make(overhead, "overhead-cases", "Overhead in nanoseconds for each pass",
-                    ["loop", "work", "setting", "n"], tables.across(overhead.names())),
         tables.make(others, "workloads", "The other workloads. A time is in nanoseconds for each "
-                    "operation, or for each pass of a search", ["workload", "measured", "n"],
-                    tables.across(others.names()), OF_CASES),
+                    "operation, or for each pass of a search or an overhead",
+                    ["workload", "measured", "n"], tables.across(others.names()), OF_CASES),
         shapes(run)]
     found = list(filter(None, found))
     return Section("Each trace and workload", [], found[:1], found[1:], figures)

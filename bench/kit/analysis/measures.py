@@ -72,10 +72,6 @@ OF_TRACES = {
 OF_CASES = ["ns", *COUNTS, *OF_QUEUES, *OF_PROBES]
 ALL: dict[str, Mean | Median] = {**TIMES, **COUNTS, **OF_QUEUES, **OF_PROBES, **OF_TRACES}
 
-# A percentile is the worst under another name, unless this counter is at least so large.
-NEEDS = {f"{start}_{end}_ns": (counter, least) for end, least in (("p99", 100), ("p999", 1000))
-         for start, counter in (("pass", "passes"), ("late", "fired"), ("latency", "requests"))}
-
 
 def needs_the_clock(measure: str) -> bool:
     """The others are right even in a sample that lost the processor."""

@@ -47,9 +47,11 @@ def _from_how_many(rows: list[Row], rival: str) -> str:
     if larger := [n for n in by_size if n > start]:
         n = min(larger, key=lambda n: abs(n - 100 * start))
         text.append(f"With {n:,} it is {by_size[n].in_words}.")
-    fewer = max((n for n in by_size if n < start), default=0)
-    return " ".join([*text, f"With {fewer:,}, no difference that matters was seen." if fewer else
-                     "No fewer were measured."])
+    if not (fewer := max((n for n in by_size if n < start), default=0)):
+        return " ".join([*text, "No fewer were measured."])
+    return " ".join([*text, f"With {fewer:,}, the run was too noisy to tell."
+                     if by_size[fewer].value >= MATTERS else
+                     f"With {fewer:,}, no difference that matters was seen."])
 
 
 def _extent(rows: list[Row], name: str, total: str) -> str:
@@ -111,7 +113,7 @@ def section(run: Run) -> Section:
     table = tables.make(run, "question", f"The {label}, against {rival}; {noun}s {how}",
                         ["setting", "work", "n", "delays"],
                         tables.across(names, main_measure(run), baseline=rival))
-    answers = [f"With {setting}: " * bool(setting) + text
+    answers = [f"With {setting}: " * bool(setting) + text + " (By instructions.)" * is_counted
                for setting, rows in table.by("setting").items()
                for text in _answers(rows, rival, noun)]
 
@@ -121,5 +123,4 @@ def section(run: Run) -> Section:
         Panel(plots.lines, tables.make(search, "", "With no timer work", ["n"], drawn), label),
         Panel(plots.dots, tables.make(real, "", f"Each {noun} (its most timers), {how}",
                                       ["work", "setting", "n"], drawn), label)])
-    return Section(QUESTION, answers, folded=[table], figures=[figure], notes=[
-        _BACKGROUND, "Here, faster and slower go by instructions." * is_counted])
+    return Section(QUESTION, answers, folded=[table], figures=[figure], notes=[_BACKGROUND])

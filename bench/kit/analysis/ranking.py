@@ -5,15 +5,14 @@ from dataclasses import replace
 from . import measures, tables, wording
 from .cells import Column
 from .document import HOW, IS_TRACE, SUITES, Section, main_measure
-from .estimates import MATTERS
 from .runs import Run
 from .tables import Row, Table
-from .wording import duration, listed
+from .wording import duration
 
 _ASKED = {"bare": "What the structure costs", "polled": "What a program pays",
           "stubbed": "What the structure and its loop cost"}
-_KEY = ("Each figure is a geometric mean over the traces or cases. The baseline's own cell gives "
-        "its cost for each row of a trace, or each operation. Bold differences matter.")
+_KEY = ("Best first. A ratio is a geometric mean over the traces or cases, and a bold one matters. "
+        "The baseline's own cell gives its cost for each row of a trace, or each operation.")
 _SETS = {name: f"suite == '{suite}'" for suite, name in SUITES.items()} | {
     "synthetic work": f"not {IS_TRACE}"}
 
@@ -79,25 +78,8 @@ def by_overhead(run: Run) -> Table:
                                          if row.keys["implementation"] != baseline]))
 
 
-def _leader(table: Table, how: str, floor: str) -> str:
-    """The first of the first column, and those that are too near it for that to matter."""
-    heading = table.columns[0].heading
-    ranked = {row.keys["implementation"]: cell.value for row in table.rows
-              if (cell := row.cells[heading]).estimate and not cell.is_partial
-              and row.keys["implementation"] != floor and "setting" not in row.keys}
-    if len(ranked) < 2:
-        return ""
-    first, *others = ranked
-    near = [name for name in others if ranked[name] < MATTERS * ranked[first]]
-    return (f"{how.capitalize()}, {first} comes first ({heading})."
-            + f" Within {MATTERS} times of it there: {listed(near)}." * bool(near))
-
-
 def section(run: Run) -> Section:
-    found = {kind: table for kind in _ASKED
-             if (part := run.where(f"kind == '{kind}' and (n > 0 or {IS_TRACE})"))
-             and (table := by_time(part, kind))}
+    found = [by_time(part, kind) for kind in _ASKED
+             if (part := run.where(f"kind == '{kind}' and (n > 0 or {IS_TRACE})"))]
     overhead = [by_overhead(run)] if run.where("kind == 'overhead'") else []
-    return Section("Ranking", [_leader(table, HOW[kind], run.with_trait("floor"))
-                               for kind, table in found.items()],
-                   [*found.values(), *overhead], notes=[_KEY] * bool(found))
+    return Section("Ranking", tables=found + overhead, notes=[_KEY] * any(found))

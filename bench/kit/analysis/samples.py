@@ -86,6 +86,9 @@ def read(manifest: Json, rows: list[Json]) -> pd.DataFrame:
     texts = [*table.select_dtypes(object), "machine", "left_out", "uncounted"]
     table = table.assign(**{name: table[name].map(_text) for name in texts})
     _check(table)
+    for start, counter in ("pass", "passes"), ("late", "fired"), ("latency", "requests"):
+        for end, least in ("p99", 100), ("p999", 1000):  # Among fewer, it is just the worst.
+            table.loc[table[counter] < least, f"{start}_{end}_ns"] = float("nan")
     return judged(table)
 
 
