@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import lzma
 import re
 import subprocess
@@ -15,6 +16,7 @@ TUNED_ON = {path.name.removesuffix(".csv.xz"): path for path in CORPUS.glob("*.c
 HELD_OUT = {"held-out-" + path.name.removesuffix(".csv.xz"): path
             for path in CORPUS.glob("held-out/*.csv.xz")}
 STORED = TUNED_ON | HELD_OUT
+LARGE = {name: path for name, path in HELD_OUT.items() if RECORDINGS[name].is_large}
 ROW = r"\d+(?:ms)?,(?:t\d+)?,(?:-?\d+(?:ms|ns)?)?,[a-z]+\n"
 TITLES = "# aetimers trace format 1\ntime_ns,id,delay_ns,event\n"
 
@@ -26,8 +28,8 @@ class StoredTraces(TraceTestCase):
             self.assertRegex(name, r"^[a-z0-9-]{1,24}$")
             self.assertIn(f"| `{name}` |", (CORPUS / "README.md").read_text())
 
-    def test_the_corpus_fits_in_ten_megabytes_and_the_held_out_traces_in_five(self):
-        for traces, limit in ((TUNED_ON, 10_000_000), (HELD_OUT, 5_000_000)):
+    def test_the_files_stay_small(self):
+        for traces, limit in ((TUNED_ON, 10_000_000), (HELD_OUT, 20_000_000), (LARGE, 15_000_000)):
             self.assertLessEqual(sum(path.stat().st_size for path in traces.values()), limit)
 
     def test_each_replays_fires_and_holds_only_numbers_for_several_timeouts(self):
@@ -42,6 +44,11 @@ class StoredTraces(TraceTestCase):
                 seconds = int(end[:-2]) / 1e3 if end.endswith("ms") else int(end) / 1e9
                 timeouts = seconds / RECORDINGS[name].program.idle_timeout_seconds
                 self.assertGreater(timeouts, 2 if name == "held-out-aiosmtpd" else 3)
+
+                changes = re.findall(r",(create|delete|end)\n", text)
+                peak = max(itertools.accumulate(1 if each == "create" else -1 for each in changes))
+                self.assertRegex((CORPUS / "README.md").read_text(), rf"`{name}` .* {peak:,} \|\n")
+                self.assertEqual(peak >= 10_000, name in LARGE)
 
                 trace = self.directory / "trace.csv"
                 trace.write_text(text)

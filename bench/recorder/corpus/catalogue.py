@@ -9,6 +9,7 @@ CORPUS = BENCH / "corpus"
 CONFIGS = BENCH / "recorder/corpus/configs"
 CACHE = BENCH.parent / "build-corpus"
 CONDA_PREFIX = CACHE / "conda-forge"
+NPM_PREFIX = CACHE / "npm"
 HELD_OUT_PREFIX = "held-out-"
 
 # Every recording runs in a network namespace of its own, so all can use the same ports. The files
@@ -27,9 +28,11 @@ class Protocol(enum.Enum):
     HTTP2 = enum.auto()
     HTTP3 = enum.auto()
     WEBSOCKET = enum.auto()
+    SOCKET_IO = enum.auto()
     SMTP = enum.auto()
     DNS = enum.auto()
     POSTGRES = enum.auto()
+    TURN = enum.auto()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Program:
     idle_timeout_seconds: int  # How long it keeps a connection whose client is silent.
     nginx_log: str = ""  # If set, the trace is imported from this file, not made by bench/record.
     from_conda_forge: bool = False  # Otherwise the package is Debian's.
+    npm_package: str = ""  # What it needs besides, for Node.js.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,8 +54,12 @@ class Recording:
     tls: bool = False  # Over TCP. QUIC always has it.
 
     @property
+    def is_large(self) -> bool:
+        return self.connections >= 10_000
+
+    @property
     def slow_clients(self) -> int:
-        return self.connections // 10
+        return 0 if self.protocol is Protocol.TURN else self.connections // 10  # UDP has no pieces.
 
     @property
     def idle_clients(self) -> int:
@@ -71,6 +79,8 @@ class HeldOutRecording(Recording):
 
     @property
     def seconds(self) -> int:
+        if self.is_large:
+            return super().seconds
         return min(max(240, super().seconds), 660)
 
 
@@ -81,7 +91,7 @@ PGBOUNCER = Program("pgbouncer", ("pgbouncer", f"{CONFIGS}/pgbouncer.ini"), 3)
 UNBOUND = Program("unbound", ("unbound", "-c", f"{CONFIGS}/unbound.conf"), 3)
 KNOT_RESOLVER = Program("knot-resolver", ("kresd", "-n", "-c", f"{CONFIGS}/kresd.conf", "."), 3)
 
-CORPUS_RECORDINGS = {
+TUNING_RECORDINGS = {
     "nginx-100": Recording(NGINX, Protocol.HTTP1, 100),
     "nginx-1000": Recording(NGINX, Protocol.HTTP1, 1_000),
     "nginx-10000": Recording(NGINX, Protocol.HTTP1, 10_000),
@@ -107,6 +117,9 @@ AIOSMTPD = Program("python3-aiosmtpd", ("/usr/bin/python3", "-m", "aiosmtpd", "-
                                         "--class=aiosmtpd.handlers.Sink"), 300)
 BIND = Program("bind9", ("named", "-g", "-4", "-n", "1", "-c", f"{CONFIGS}/named.conf"), 30)
 NSD = Program("nsd", ("nsd", "-d", "-c", f"{CONFIGS}/nsd.conf"), 120)
+SOCKET_IO = Program("nodejs", ("node", f"{CONFIGS}/socketio_echo.js"), 45,
+                    npm_package="socket.io@4.8.1")
+COTURN = Program("coturn", ("turnserver", "-c", f"{CONFIGS}/turnserver.conf"), 300)
 
 HELD_OUT_RECORDINGS = {HELD_OUT_PREFIX + name: recording for name, recording in {
     "node-http": HeldOutRecording(NODE_GATEWAY, Protocol.HTTP1, 150, busy_requests_per_second=20),
@@ -118,9 +131,13 @@ HELD_OUT_RECORDINGS = {HELD_OUT_PREFIX + name: recording for name, recording in 
     "aiosmtpd": HeldOutRecording(AIOSMTPD, Protocol.SMTP, 1_000, busy_requests_per_second=10),
     "bind": HeldOutRecording(BIND, Protocol.DNS, 500),
     "nsd": HeldOutRecording(NSD, Protocol.DNS, 300, tls=True, busy_requests_per_second=60),
+    "bind-12000": HeldOutRecording(BIND, Protocol.DNS, 12_000),
+    "aiosmtpd-12000": HeldOutRecording(AIOSMTPD, Protocol.SMTP, 12_000, busy_requests_per_second=2),
+    "socketio-15000": HeldOutRecording(SOCKET_IO, Protocol.SOCKET_IO, 15_000),
+    "coturn-15000": HeldOutRecording(COTURN, Protocol.TURN, 15_000, busy_requests_per_second=2),
 }.items()}
 
-RECORDINGS: dict[str, Recording] = {**CORPUS_RECORDINGS, **HELD_OUT_RECORDINGS}
+RECORDINGS: dict[str, Recording] = {**TUNING_RECORDINGS, **HELD_OUT_RECORDINGS}
 
 # The packages of the load tools (h2load, dnsperf, pgbench) and of the database behind PgBouncer.
 LOAD_PACKAGES = ("nghttp2-client", "dnsperf", "postgresql")

@@ -10,24 +10,24 @@ import tempfile
 from pathlib import Path
 
 from . import sandbox
-from .catalogue import (BENCH, CORPUS, CORPUS_RECORDINGS, HELD_OUT_RECORDINGS, RECORDINGS,
+from .catalogue import (BENCH, CORPUS, TUNING_RECORDINGS, HELD_OUT_RECORDINGS, RECORDINGS,
                         RecordingError, stored_path)
 
-# A stored trace is cut to this length, since a default run of the benchmark replays it many times.
-MAX_LINES = 1_000_000
+# A stored trace is cut to this length, since the benchmark replays it many times.
+MAX_LINES = 3_000_000
 
 
 def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/corpus/record-all",
-        description="Records the corpus again, in about half a minute for each trace. "
+        description="Records the tuning traces again, in about half a minute for each. "
         "Other work on the machine changes what is recorded.",
     )
     parser.add_argument("--out", metavar="DIR", type=Path, default=CORPUS,
-                        help="where to write NAME.csv.xz; by default, over the corpus's own")
-    parser.add_argument("names", metavar="NAME", nargs="*", default=list(CORPUS_RECORDINGS),
-                        help=f"by default all of: {', '.join(CORPUS_RECORDINGS)}. These take 4 to "
-                        "11 minutes each, and go in DIR/held-out: "
+                        help="where to write NAME.csv.xz; by default, over the stored ones")
+    parser.add_argument("names", metavar="NAME", nargs="*", default=list(TUNING_RECORDINGS),
+                        help=f"by default all of: {', '.join(TUNING_RECORDINGS)}. These take 2 to "
+                        "15 minutes each, and go in DIR/held-out: "
                         f"{', '.join(HELD_OUT_RECORDINGS)}")
     options = parser.parse_args(arguments)
     for name in options.names:

@@ -137,11 +137,12 @@ class WebSocket(Conversation):
     """RFC 6455, with short messages that the server echoes."""
 
     TEXT, CLOSE, PING, PONG = 0x81, 0x88, 0x89, 0x8A  # Each with the bit of a final fragment.
+    PATH = b"/"
 
     async def greet(self) -> None:
         self.writer.write(
-            b"GET / HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-            b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s==\r\n\r\n" % (b"A" * 22)
+            b"GET %s HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+            b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s==\r\n\r\n" % (self.PATH, b"A" * 22)
         )
         await self.reader.readuntil(b"\r\n\r\n")
 
@@ -154,9 +155,13 @@ class WebSocket(Conversation):
             payload = await self.reader.readexactly(length)
             if kind == self.CLOSE:
                 raise EOFError
-            if kind != self.PING:
+            if not self._answer_if_ping(kind, payload):
                 return kind == self.TEXT
+
+    def _answer_if_ping(self, kind: int, payload: bytes) -> bool:
+        if kind == self.PING:
             self.writer.write(self._frame(self.PONG, payload))
+        return kind == self.PING
 
     async def rest(self, seconds: float) -> None:
         """Answers pings meanwhile, as a browser does."""
@@ -167,6 +172,27 @@ class WebSocket(Conversation):
     def _frame(kind: int, payload: bytes) -> bytes:
         masked, mask_that_changes_nothing = 0x80, bytes(4)
         return bytes([kind, masked | len(payload)]) + mask_that_changes_nothing + payload
+
+
+class SocketIo(WebSocket):
+    """Version 5 of Socket.IO's protocol, whose pings are messages of text."""
+
+    PATH = b"/socket.io/?EIO=4&transport=websocket"
+    PING_TEXT, PONG_TEXT, CONNECT, EVENT_WITH_REPLY = b"2", b"3", b"40", b"421"
+
+    async def greet(self) -> None:
+        await super().greet()
+        await self.read_reply()  # The server's settings.
+        self.writer.write(self._frame(self.TEXT, self.CONNECT))
+        await self.read_reply()
+
+    def request(self, chance: random.Random) -> bytes:
+        return self._frame(self.TEXT, self.EVENT_WITH_REPLY + b'["echo","%s"]' % (b"x" * 100))
+
+    def _answer_if_ping(self, kind: int, payload: bytes) -> bool:
+        if payload == self.PING_TEXT:
+            self.writer.write(self._frame(self.TEXT, self.PONG_TEXT))
+        return payload == self.PING_TEXT
 
 
 class Smtp(Conversation):
@@ -241,6 +267,7 @@ _SPEAKERS: dict[Protocol, type[Conversation]] = {
     Protocol.HTTP1: Http1,
     Protocol.HTTP2: Http2,
     Protocol.WEBSOCKET: WebSocket,
+    Protocol.SOCKET_IO: SocketIo,
     Protocol.SMTP: Smtp,
     Protocol.DNS: DnsOverTcp,
     Protocol.POSTGRES: Postgres,
@@ -259,5 +286,8 @@ async def connect(recording: Recording) -> Conversation:
     if recording.protocol is Protocol.HTTP3:
         from .http3 import connect_by_quic  # Only this recording's Python has aioquic.
         return await connect_by_quic()
+    if recording.protocol is Protocol.TURN:
+        from .turn import connect_to_relay  # It imports this module.
+        return await connect_to_relay()
     tls = _tls_context(recording.protocol) if recording.tls else None
     return _SPEAKERS[recording.protocol](*await asyncio.open_connection(HOST, SERVER_PORT, ssl=tls))

@@ -13,7 +13,7 @@ import random
 import sys
 from typing import Awaitable, Callable, NoReturn
 
-from .catalogue import CORPUS_RECORDINGS, RECORDINGS, HeldOutRecording, Recording
+from .catalogue import TUNING_RECORDINGS, RECORDINGS, HeldOutRecording, Recording
 from .conversations import Conversation, connect
 
 CHANCE_OF_COMING_BACK = 0.5
@@ -96,6 +96,6 @@ class QuietClients:
 
 
 if __name__ == "__main__":
-    if sys.argv[1] in CORPUS_RECORDINGS:
+    if sys.argv[1] in TUNING_RECORDINGS or RECORDINGS[sys.argv[1]].is_large:
         gc.disable()  # With 10,000 clients, a garbage collection would make all of them late.
     asyncio.run(QuietClients(RECORDINGS[sys.argv[1]]).run())

@@ -10,8 +10,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from .catalogue import (BENCH, CACHE, CONDA_PREFIX, CORPUS_RECORDINGS, HELD_OUT_RECORDINGS,
-                        LOAD_PACKAGES, RECORDINGS, RecordingError)
+from .catalogue import (BENCH, CACHE, CONDA_PREFIX, TUNING_RECORDINGS, HELD_OUT_RECORDINGS,
+                        LOAD_PACKAGES, NPM_PREFIX, RECORDINGS, RecordingError)
 
 # This runs as the namespace's root. It then becomes nobody, since PostgreSQL refuses to be root,
 # and the other servers would try to change to users that the namespace does not have. Of the
@@ -30,13 +30,13 @@ exec unshare --map-user=nobody --map-group=nogroup "$@"
 
 
 def _cache_of(name: str) -> Path:
-    return CACHE / ("held-out" if name in HELD_OUT_RECORDINGS else "corpus")
+    return CACHE / ("held-out" if name in HELD_OUT_RECORDINGS else "tuning")
 
 
 def fetch_programs(name: str) -> None:
     """Several commands may run at once: one fetches, and the others wait for it."""
     held_out = name in HELD_OUT_RECORDINGS
-    names = list(HELD_OUT_RECORDINGS) if held_out else list(CORPUS_RECORDINGS)
+    names = list(HELD_OUT_RECORDINGS) if held_out else list(TUNING_RECORDINGS)
     programs = [RECORDINGS[each].program for each in names]
     from_conda_forge = {each.package for each in programs if each.from_conda_forge}
     from_debian = {each.package for each in programs} - from_conda_forge
@@ -51,6 +51,9 @@ def fetch_programs(name: str) -> None:
             subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", CONDA_PREFIX,
                             "--override-channels", "--channel", "conda-forge",
                             *sorted(from_conda_forge)], check=True)
+        if package := RECORDINGS[name].program.npm_package:
+            subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--no-audit",
+                            "--prefix", NPM_PREFIX, package], check=True)
 
 
 def _unpack(packages: list[str], cache: Path) -> None:
@@ -89,7 +92,8 @@ def program_version(name: str) -> str:
 
 def run_isolated(name: str, command: list[str], directory: Path) -> int:
     """Returns the exit status. All that the command started ends with it."""
-    environment = dict(os.environ, PATH="/usr/sbin:/usr/bin", PYTHONPATH=str(BENCH), LC_ALL="C")
+    environment = dict(os.environ, PATH="/usr/sbin:/usr/bin", PYTHONPATH=str(BENCH), LC_ALL="C",
+                       NODE_PATH=str(NPM_PREFIX / "node_modules"))
     return subprocess.run(
         ["unshare", "--map-root-user", "--net", "--ipc", "--mount", "--pid", "--mount-proc",
          "--kill-child", "sh", "-c", _ENTER, "sh", directory, BENCH.parent, *command],
