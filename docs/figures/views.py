@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from kit.analysis import details, measures, method, plots, ranking, tables, wording
+from kit.analysis import measures, method, plots, ranking, tables, wording
 from kit.analysis.cells import Column
 from kit.analysis.document import HOW, SUITES
 from kit.analysis.plots import Figure, Panel
@@ -133,16 +133,6 @@ def tails(run: Run) -> Table:
 def live(run: Run) -> Table:
     return _counters(run, "A server with so many connections", ["workload", "n"],
                      ["request_cpu_ns", "latency_p50_ns", "latency_p99_ns"])
-
-
-@table
-def corpus_shape(run: Run) -> Table:
-    return details.shapes(run.where("suite == 'corpus'"))
-
-
-@table
-def held_out_shape(run: Run) -> Table:
-    return details.shapes(run.where("suite == 'held-out'"))
 
 
 @figure

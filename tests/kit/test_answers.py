@@ -8,6 +8,7 @@ from synthetic import (CATALOGUE, InFolder, TRACES, absent, catalogue_with, corp
                        overhead_rows, rows, table, texts)
 
 DEFAULT = Path(__file__).resolve().parents[2] / "docs/runs/default"
+TUNING = "tuning traces"
 SIZES = [1, 10, 100, 1_000, 10_000]
 
 
@@ -68,7 +69,7 @@ class Question(InFolder):
         self.assertRegex(section.answers[0], "Take the skip list .* 3.0 times.*By instructions")
         self.assertEqual(drawn(section.figures[0].panels[0])["sorted"], [900] * 3)
         self.assertEqual(table(run, "ranking-bare")["skiplist aetimers yes"]
-                         ["corpus, instructions"].text, "3.00× less")
+                         [f"{TUNING}, instructions"].text, "3.00× less")
         self.assertEqual([each.name for each in commands.document(run).tables()
                           if "callgrind does not" in str(each)], [])
 
@@ -85,7 +86,7 @@ class Ranking(InFolder):
                         "vain_wakes_per_pass": 0.25}
         run = self.run_of(saved)
         found = table(run, "ranking-bare")
-        self.assertEqual([(keys, row["corpus"].text) for keys, row in found.items()], [
+        self.assertEqual([(keys, row[TUNING].text) for keys, row in found.items()], [
             ("floor aetimers never fires", "10.0× faster"), ("wheel aetimers yes", "2.00× faster"),
             ("theirs Them 1.0 ticks of 1.0 ms", "1.67× faster"),
             ("plain-heap aetimers yes, ties in any order", "20.0 ns"),
@@ -98,7 +99,7 @@ class Ranking(InFolder):
         costs = {"wheel": 10, "heap": lambda n: 90 if n == TRACES["corpus-dns"] else 20}
         run = self.run_of(corpus_rows(costs, jitter=0) + corpus_rows(
             {"wheel": 100, "heap": 110}, "polled-", jitter=0), catalogue=stubbed)
-        self.assertEqual([list(table(run, f"ranking-{kind}").values())[1]["corpus"].text
+        self.assertEqual([list(table(run, f"ranking-{kind}").values())[1][TUNING].text
                           for kind in ("stubbed", "bare", "polled")],
                          ["9.00× slower", "2.00× slower", "1.10× slower"])
 
@@ -107,12 +108,12 @@ class Ranking(InFolder):
             "corpus-dns/theirs/12", "failed: timer 17 fired 3000 ns early"))
         self.assertEqual(commands.document(run).warnings, [
             "theirs FAILED in 1 case. On corpus-dns with 12 timers: timer 17 fired 3000 ns early"])
-        self.assertEqual(list(table(run, "ranking-bare").values())[-1]["corpus"].text, "failed")
+        self.assertEqual(list(table(run, "ranking-bare").values())[-1][TUNING].text, "failed")
 
     def test_a_mean_that_lacks_a_trace_says_so_and_comes_last(self):
         run = self.run_of(corpus_rows({"wheel": 10, "heap": 1}, "polled-", jitter=0)
                           + absent("polled-corpus-dns/heap/12", "skipped: too slow"))
-        self.assertEqual([texts(row)["corpus"] for row in table(run, "ranking-polled").values()],
+        self.assertEqual([texts(row)[TUNING] for row in table(run, "ranking-polled").values()],
                          ["10.0 ns", "10.0× faster; on 2 of 3"])
 
     def test_a_users_traces_go_by_their_files_and_count_by_their_rows(self):

@@ -10,7 +10,7 @@ from .tables import Table
 
 # By the column `kind`. Figures of two kinds are never pooled or compared.
 HOW = {"polled": "in a real loop", "bare": "on a bare queue", "stubbed": "with a stubbed poll"}
-SUITES = {"traces": "your traces", "held-out": "held-out traces", "corpus": "corpus"}
+SUITES = {"traces": "your traces", "held-out": "held-out traces", "corpus": "tuning traces"}
 IS_TRACE = f"suite in {TRACE_SUITES}"
 
 

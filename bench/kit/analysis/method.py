@@ -17,7 +17,7 @@ _TERMS = {
     "pass": "One turn of an event loop: find the nearest timer, poll, and run what is due.",
     "trace": "A recording of what a real program did with its timers. A row is one event of it.",
     "held-out": "Our traces that the library was never tuned on.",
-    "corpus": "Our traces that the library was tuned on.",
+    "tuning traces": "Our traces that the library was tuned on.",
     "synthetic": "Generated work. It explains a result on traces, and does not stand in for one.",
     "bare queue": "The structure alone, with no loop, clock or poll.",
     "real loop": "A whole event loop with the real poll, whose system call is most of a pass.",
