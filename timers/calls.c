@@ -17,8 +17,6 @@ typedef struct Standalone {
 
 enum { STATE_OFFSET = (sizeof(Standalone) + 15) / 16 * 16 };
 
-/* ---- Queues ---- */
-
 int aeQueueReserve(aeQueue *queue, size_t count) {
     return count <= queue->reserved || aeQueueSetRoom(queue, count) ? 0 : -1;
 }
@@ -52,7 +50,7 @@ aeQueue *aeQueueInit(void *memory, size_t size, const char *strategy, long long 
     aeQueue *queue = __builtin_memset(memory, 0, needed);
     queue->state = (char *)memory + STATE_OFFSET;
     if (allocator) ((Standalone *)queue)->allocator = *allocator;
-    queue->host = (aeTimerHost){allocateZeroed, release, queue, NULL};
+    queue->host = (aeTimerHost){allocateZeroed, release, queue, &queue->gatheredAt};
     aeQueueStart(queue, aeStrategyNamed(strategy), now);
     return queue;
 }
@@ -85,22 +83,32 @@ void aeQueueDelete(aeQueue *queue) {
         release(queue, queue, STATE_OFFSET + queue->strategy.stateSize);
 }
 
-/* ---- Nodes ---- */
-
 int aeQueueIsArmed(const aeQueueNode *node) {
     return ((const aeTimerEntry *)node)->sequence != 0;
 }
 
-int aeQueueArm(aeQueue *queue, aeQueueNode *node, long long deadline) {
-    aeTimerEntry *entry = (aeTimerEntry *)node;
+static inline int arm(aeQueue *queue, aeTimerEntry *entry, long long deadline) {
     if (entry->sequence != 0) {
         aeQueueMove(queue, entry, deadline);
         return 0;
     }
-    if (AE_RARELY(queue->count == queue->reserved) && !aeQueueGrow(queue)) return -1;
+    if (queue->count == queue->reserved && !aeQueueGrow(queue)) return -1;
     aeQueueSetKey(queue, entry, deadline);
     aeQueueInsert(queue, entry);
     return 0;
+}
+
+__attribute__((noinline)) static int armOutOfLine(aeQueue *queue, aeTimerEntry *entry,
+                                                  long long deadline) {
+    return arm(queue, entry, deadline);
+}
+
+/* With the rare cases set aside, the usual ones save no registers. */
+int aeQueueArm(aeQueue *queue, aeQueueNode *node, long long deadline) {
+    bool isRare = AE_RARELY(queue->count == queue->reserved) || AE_RARELY(queue->batch) ||
+                  AE_RARELY(deadline < 0);
+    aeTimerEntry *entry = (aeTimerEntry *)node;
+    return isRare ? armOutOfLine(queue, entry, deadline) : arm(queue, entry, deadline);
 }
 
 void aeQueueCancel(aeQueue *queue, aeQueueNode *node) {
@@ -118,8 +126,6 @@ size_t aeQueueCount(const aeQueue *queue) {
     return queue->count;
 }
 
-/* ---- Time passes ---- */
-
 aeQueueNode *aeQueuePop(aeQueue *queue, long long now) {
     if (!queue->isBatchOpen) {
         aeTimerEntry *due = aeQueueCollect(queue, now);
@@ -133,5 +139,5 @@ aeQueueNode *aeQueuePop(aeQueue *queue, long long now) {
 
 long long aeQueueNext(const aeQueue *queue) {
     if (queue->count == 0) return LLONG_MAX;
-    return queue->isBatchOpen ? 0 : AE_STRATEGY_OF(queue)->nearest(queue->state).time;
+    return queue->isBatchOpen ? 0 : AE_CALL(queue, nearest(queue->state)).time;
 }

@@ -6,9 +6,11 @@ enum { LEAST_GROWTH = 16, MOST_GROWTH = 1024 };
 
 void aeQueueStart(aeQueue *queue, const aeTimerStrategy *strategy, long long now) {
     queue->strategy = *strategy;
+#ifdef AE_DIRECT_STRATEGY
+    queue->isDirect = strategy == &AE_DIRECT_STRATEGY;
+#endif
     queue->reserved = strategy->reserve ? 0 : AE_ENDLESS_ROOM;
-    queue->gatheredAt = queue->delayStart = now < 0 ? 0 : now;
-    queue->host.now = &queue->delayStart;
+    queue->gatheredAt = now < 0 ? 0 : now;
     if (strategy->init) strategy->init(queue->state, &queue->host, queue->gatheredAt);
 }
 
@@ -19,13 +21,13 @@ bool aeQueueSetRoom(aeQueue *queue, size_t count) {
     return true;
 }
 
-bool aeQueueGrow(aeQueue *queue) {
+__attribute__((noinline)) bool aeQueueGrow(aeQueue *queue) {
     size_t growth = queue->reserved < MOST_GROWTH ? queue->reserved : MOST_GROWTH;
     return aeQueueSetRoom(queue, queue->reserved + (growth < LEAST_GROWTH ? LEAST_GROWTH : growth));
 }
 
-aeTimerEntry *aeQueueFinishCollecting(aeQueue *queue, aeTimerEntry *due) {
-    const aeTimerStrategy *strategy = AE_STRATEGY_OF(queue);
+__attribute__((noinline)) aeTimerEntry *aeQueueFinishCollecting(aeQueue *queue, aeTimerEntry *due) {
+    const aeTimerStrategy *strategy = &queue->strategy;
     if (due) {
         queue->gatheredSequence = queue->sequence;
         queue->hasBackLinks = false;
@@ -41,7 +43,7 @@ aeTimerEntry *aeQueueFinishCollecting(aeQueue *queue, aeTimerEntry *due) {
 }
 
 /* Few batches lose an entry, so the links back are made only when one does. */
-void aeQueueLeaveBatch(aeQueue *queue, aeTimerEntry *entry) {
+__attribute__((noinline)) void aeQueueLeaveBatch(aeQueue *queue, aeTimerEntry *entry) {
     aeTimerEntry *next = entry->link.next;
     if (entry == queue->batch) {
         queue->batch = next;

@@ -22,27 +22,27 @@ struct aeQueue {
     void *state; /* The strategy's `self`. */
     size_t count;
     size_t reserved;
-    uint64_t sequence;    /* The latest. None is 0, which marks an idle node. */
-    long long delayStart; /* What `host.now` points to. */
+    uint64_t sequence; /* The latest. None is 0, which marks an idle node. */
 
     aeTimerEntry *batch;
     long long gatheredAt;
     uint64_t gatheredSequence; /* What was armed after this waits for a later batch. */
     bool isBatchOpen;          /* An entry has come out, and the closing NULL has not. */
     bool hasBackLinks;
+    bool isDirect;
 
     aeTimerStrategy strategy; /* A copy, which saves each call a load. */
     aeTimerHost host;
 };
 
-/* In a file that has one strategy, the compiler can call it directly. */
-#ifdef AE_ONLY_STRATEGY
-#define AE_STRATEGY_OF(queue) (&AE_ONLY_STRATEGY)
+/* In a copied file, the default strategy is called directly, so that the compiler can inline it. */
+#ifdef AE_DIRECT_STRATEGY
+#define AE_CALL(queue, call) ((queue)->isDirect ? AE_DIRECT_STRATEGY.call : (queue)->strategy.call)
 #else
-#define AE_STRATEGY_OF(queue) (&(queue)->strategy)
+#define AE_CALL(queue, call) ((queue)->strategy.call)
 #endif
 
-/* Starts a queue that is all zero but for its `state`, and its host's allocator. */
+/* Starts a queue that is all zero but for its `state`, and its `host`. */
 void aeQueueStart(aeQueue *queue, const aeTimerStrategy *strategy, long long now);
 /* Sets the room to `count` entries, which may be fewer than before. 0 comes last. */
 bool aeQueueSetRoom(aeQueue *queue, size_t count);
@@ -59,7 +59,7 @@ static inline void aeQueueSetKey(aeQueue *queue, aeTimerEntry *entry, long long 
 
 static inline void aeQueueInsert(aeQueue *queue, aeTimerEntry *entry) {
     queue->count++;
-    AE_STRATEGY_OF(queue)->insert(queue->state, entry);
+    AE_CALL(queue, insert(queue->state, entry));
 }
 
 /* An armed entry's key tells, so gathering need not mark each one. */
@@ -73,7 +73,7 @@ static inline void aeQueueRemove(aeQueue *queue, aeTimerEntry *entry) {
     if (aeQueueIsInBatch(queue, entry))
         aeQueueLeaveBatch(queue, entry);
     else
-        AE_STRATEGY_OF(queue)->remove(queue->state, entry);
+        AE_CALL(queue, remove(queue->state, entry));
 }
 
 static inline void aeQueueMove(aeQueue *queue, aeTimerEntry *entry, long long deadline) {
@@ -81,19 +81,17 @@ static inline void aeQueueMove(aeQueue *queue, aeTimerEntry *entry, long long de
     aeQueueSetKey(queue, entry, deadline);
     if (isInBatch) {
         aeQueueLeaveBatch(queue, entry);
-        AE_STRATEGY_OF(queue)->insert(queue->state, entry);
+        AE_CALL(queue, insert(queue->state, entry));
     } else {
-        AE_STRATEGY_OF(queue)->move(queue->state, entry);
+        AE_CALL(queue, move(queue->state, entry));
     }
 }
 
 /* Takes all that are due from the strategy. The caller makes them the batch, or part of it. */
 static inline aeTimerEntry *aeQueueCollect(aeQueue *queue, long long now) {
-    if (now < queue->gatheredAt) now = queue->gatheredAt;
-    queue->gatheredAt = queue->delayStart = now;
-    aeTimerEntry *due = AE_STRATEGY_OF(queue)->collect(queue->state, now);
-    return AE_RARELY(due || AE_STRATEGY_OF(queue)->refine) ? aeQueueFinishCollecting(queue, due)
-                                                           : NULL;
+    queue->gatheredAt = now > queue->gatheredAt ? now : queue->gatheredAt;
+    aeTimerEntry *due = AE_CALL(queue, collect(queue->state, queue->gatheredAt));
+    return AE_RARELY(due || AE_CALL(queue, refine)) ? aeQueueFinishCollecting(queue, due) : NULL;
 }
 
 /* The batch's first entry, which is then no longer armed, or NULL. */

@@ -100,9 +100,8 @@
 #define AE_OUTSIDE_STRATEGIES(X) X(NULL, aeTimerExtra)
 #endif
 
-/* An outside strategy is called through its table, and may need what the files shared. */
+/* An outside strategy may need what the files shared. */
 #ifdef AE_OUTSIDE_STRATEGIES
-#undef AE_ONLY_STRATEGY
 #undef AE_LOCAL
 #define AE_LOCAL
 #endif

@@ -82,7 +82,7 @@ def _sources(paths: list[Path], only: str | None) -> list[Source]:
 
 def _section(source: Source, only: str | None) -> str:
     code = INCLUDE_GUARD.sub(r"\2", source.text).rstrip()
-    text = f"/* ======== {source.path.relative_to(ROOT).as_posix()} ======== */\n\n{code}\n"
+    text = f"/* ======== {source.path.relative_to(ROOT).as_posix()} ======== */\n{code.lstrip()}\n"
     if source.path.parent == BACKENDS and source.path.suffix == ".c":
         return f"#if AE_POLLER == AE_POLLER_{source.path.stem}\n{text}#endif\n"
     feature = _feature_of(source.path)
@@ -96,10 +96,10 @@ def _queue_options(only: str | None) -> str:
     symbols = built_in_strategies()
     default = only or _find(r"option\('timer',[^)]*value: '(\w+)'", ROOT / "meson_options.txt")
     facts = [f"AE_USUAL_TIMER {default}"]
-    facts += [f"AE_TIMER_{name} 1" for name in ([only] if only else symbols)]
+    for name in [only] if only else symbols:
+        facts += [f"AE_TIMER_{name} 1", f"AE_SYMBOL_{name} {symbols[name]}"]
     if only:
-        facts += [f"AE_BUILT_IN_STRATEGIES(X) X({only}, {symbols[only]})",
-                  f"AE_ONLY_STRATEGY {symbols[only]}"]
+        facts += [f"AE_BUILT_IN_STRATEGIES(X) X({only}, {symbols[only]})"]
     return "".join(f"#define {fact}\n" for fact in facts) + "\n" + _read(HERE / "queue_options.h")
 
 

@@ -7,13 +7,12 @@
  * for an unknown value an unknown name, which counts as 0. */
 #define AE_JOIN_AS_WRITTEN(prefix, value) prefix##value
 #define AE_JOIN(prefix, value) AE_JOIN_AS_WRITTEN(prefix, value)
-#define AE_QUOTE_AS_WRITTEN(value) #value
-#define AE_QUOTE(value) AE_QUOTE_AS_WRITTEN(value)
 
 #if !AE_JOIN(AE_TIMER_, AETIMERS_TIMER)
 #error "AETIMERS_TIMER names no built-in strategy that is in this file"
 #endif
-#define AE_DEFAULT_TIMER AE_QUOTE(AETIMERS_TIMER)
+#define AE_DIRECT_STRATEGY AE_JOIN(AE_SYMBOL_, AETIMERS_TIMER)
+#define AE_DEFAULT_TIMER AE_DIRECT_STRATEGY.name
 
 /* This marks what the library's files shared with each other. */
 #ifndef AE_LOCAL

@@ -11,7 +11,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import Iterator, NamedTuple
 
-import gdb  # type: ignore[import]
+import gdb
 
 # As in slab.h and time_events.h. Debug information need not have these constants.
 PAGE_SLOTS = 1024

@@ -26,7 +26,7 @@ static inline Wake findWake(const aeEventLoop *loop) {
     const aeTimerStore *store = &loop->timers.store;
     Wake wake = never;
     if (store->queue.count > 0) {
-        wake = AE_STRATEGY_OF(&store->queue)->nearest(store->queue.state);
+        wake = AE_CALL(&store->queue, nearest(store->queue.state));
         wake.exact |= wake.time == LLONG_MAX; /* No timer is later than that. */
     }
     /* A virtual clock would jump to the time for memory, and the program would see it. */
@@ -35,13 +35,24 @@ static inline Wake findWake(const aeEventLoop *loop) {
     return wake;
 }
 
+/* A lazy strategy looks ahead when it is asked for due timers. The program may have changed some
+ * since the last timer phase, so this asks again. */
+static Wake findBetterWake(aeEventLoop *loop) {
+    aeQueue *queue = &loop->timers.store.queue;
+    aeTimerEntry *due = aeQueueCollect(queue, queue->gatheredAt);
+    if (!due) return findWake(loop);
+    aeAddToBatch(queue, due);
+    return (Wake){0, true};
+}
+
 static inline Wake chooseWake(aeEventLoop *loop, int flags) {
     bool withTimers = flags & AE_TIME_EVENTS;
     if (flags & AE_DONT_WAIT || (withTimers && aeTimerWorkIsWaiting(&loop->timers)))
         return (Wake){0, true};
     if (!withTimers) return never;
     if (AE_RARELY(loop->trace)) aeTraceTimer(loop, AE_TRACE_SEARCH, 0, 0);
-    return findWake(loop);
+    Wake wake = findWake(loop);
+    return wake.exact || flags & AE_TIME_IS_FRESH || isNever(wake) ? wake : findBetterWake(loop);
 }
 
 /* Lets the trace write its rows out before a wait. A virtual clock waits only for descriptors. */

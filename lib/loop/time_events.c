@@ -28,37 +28,53 @@ static inline void dispose(aeTimers *timers, aeTimer *timer) {
     shortenSharedSleep(timers, 0);
 }
 
-/* `startNs` is what the deadline's delay counts from. */
-static inline long long create(aeEventLoop *loop, long long startNs, long long deadline,
-                               aeTimeProc *proc, void *data, aeEventFinalizerProc *finalizer) {
-    aeTimers *timers = &loop->timers;
+/* Needs a spare slot. `startNs` is what the deadline's delay counts from. */
+static inline aeTimer *start(aeTimers *timers, long long startNs, long long deadline,
+                             aeTimeProc *proc, void *data) {
     aeTimerStore *store = &timers->store;
-    if (AE_RARELY(!proc)) return aeFail(EINVAL);
-    if (AE_RARELY(timers->isClosed)) return aeFail(ECANCELED);
-    if (AE_RARELY(!store->slab.spares || finalizer) && !aeStorePrepare(store, finalizer != NULL))
-        return AE_ERR;
-
     aeTimer *timer = aeSlabTake(&store->slab);
     timer->proc = proc;
     timer->data = data;
     timer->stamp |= AE_TIMER_ARMED;
-    if (AE_RARELY(finalizer)) {
-        timer->stamp |= AE_HAS_FINALIZER;
-        *aeSlabFinalizer(&store->slab, timer->slot) = finalizer;
-    }
-    store->queue.delayStart = startNs;
+    store->delayStart = startNs;
     aeQueueSetKey(&store->queue, &timer->entry, deadline);
     shortenSharedSleep(timers, timer->entry.deadline);
     aeQueueInsert(&store->queue, &timer->entry);
+    return timer;
+}
+
+__attribute__((noinline)) static long long createInAnyCase(aeEventLoop *loop, long long startNs,
+                                                           long long deadline, aeTimeProc *proc,
+                                                           void *data,
+                                                           aeEventFinalizerProc *finalizer) {
+    aeTimers *timers = &loop->timers;
+    if (!proc) return aeFail(EINVAL);
+    if (timers->isClosed) return aeFail(ECANCELED);
+    if (!aeStorePrepare(&timers->store, finalizer != NULL)) return AE_ERR;
+    aeTimer *timer = start(timers, startNs, deadline, proc, data);
+    if (finalizer) {
+        timer->stamp |= AE_HAS_FINALIZER;
+        *aeSlabFinalizer(&timers->store.slab, timer->slot) = finalizer;
+    }
     trace(loop, AE_TRACE_CREATE, timer);
     return aeIdOf(timer);
+}
+
+/* With the rare cases set aside, the usual one saves few registers. */
+static inline long long create(aeEventLoop *loop, long long startNs, long long deadline,
+                               aeTimeProc *proc, void *data, aeEventFinalizerProc *finalizer) {
+    aeTimers *timers = &loop->timers;
+    if (AE_RARELY(!proc) || AE_RARELY(finalizer) || AE_RARELY(timers->isClosed) ||
+        AE_RARELY(!timers->store.slab.spares) || AE_RARELY(loop->trace))
+        return createInAnyCase(loop, startNs, deadline, proc, data, finalizer);
+    return aeIdOf(start(timers, startNs, deadline, proc, data));
 }
 
 static inline int reset(aeEventLoop *loop, long long id, long long startNs, long long deadline) {
     aeQueue *queue = &loop->timers.store.queue;
     aeTimer *timer = aeFindLiveTimer(&loop->timers, id);
     if (AE_RARELY(!timer)) return aeFail(ENOENT);
-    queue->delayStart = startNs;
+    loop->timers.store.delayStart = startNs;
     if (AE_RARELY(aeStateOf(timer) != AE_TIMER_ARMED)) {
         /* It takes its place in the order now, and joins the queue when its callback returns. */
         aeQueueSetKey(queue, &timer->entry, deadline);
@@ -158,8 +174,8 @@ static inline void fire(aeEventLoop *loop, aeTimer *timer) {
     }
     bool wasReset = aeStateOf(timer) == AE_TIMER_RUNNING_RESET;
     if (!wasReset) {
-        queue->delayStart = aeClockStartOfDelay(&loop->clock);
-        aeQueueSetKey(queue, &timer->entry, aeAddMs(queue->delayStart, delayMs));
+        timers->store.delayStart = aeClockStartOfDelay(&loop->clock);
+        aeQueueSetKey(queue, &timer->entry, aeAddMs(timers->store.delayStart, delayMs));
     }
     trace(loop, wasReset ? AE_TRACE_RETURN : AE_TRACE_REARM, timer);
     aeSetState(timer, AE_TIMER_ARMED);

@@ -33,7 +33,8 @@ bool aeStoreInit(aeTimerStore *store, const aeTimerStrategy *strategy, aeMemory 
                entrySize < sizeof(aeDueEntry) ? sizeof(aeDueEntry) : entrySize);
     store->clock = clock;
     store->shrinkFromNs = store->shrinkWakeNs = AE_NEVER;
-    store->queue.host = (aeTimerHost){allocateForQueue, releaseForQueue, memory, NULL};
+    store->queue.host =
+        (aeTimerHost){allocateForQueue, releaseForQueue, memory, &store->delayStart};
     store->queue.state = aeAllocate(memory, 1, strategy->stateSize);
     if (store->queue.state) aeQueueStart(&store->queue, strategy, aeClockCached(clock));
     return store->queue.state != NULL;

@@ -13,6 +13,7 @@ typedef struct aeTimerStore {
     /* From this time, each timer phase gives back some memory that is not needed; or AE_NEVER. */
     long long shrinkFromNs;
     long long shrinkWakeNs; /* A sleeping loop wakes at this time to do so; or AE_NEVER. */
+    long long delayStart;   /* What the strategy sees as `host.now`. */
     aeQueue queue;
     const aeClock *clock;
 } aeTimerStore;

@@ -133,7 +133,8 @@ def home_of(name: str, sections: list[Section]) -> Section | None:
 def main(version: str, folder: str, api_page: str, queue_page: str, *headers: str) -> None:
     introduction, *parts = re.split(r"^## (.*)\n", Path(api_page).read_text("utf-8"), flags=re.M)
     sections = [Section(title, text) for title, text in zip(parts[::2], parts[1::2])]
-    sections.append(Section(*Path(queue_page).read_text("utf-8").lstrip("# ").split("\n", 1)))
+    title, _, text = Path(queue_page).read_text("utf-8").partition("\n")
+    sections.append(Section(title.lstrip("# "), text))
     types = {}
     for header in map(Path, headers):
         text = header.read_text("utf-8")

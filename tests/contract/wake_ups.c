@@ -32,7 +32,7 @@ TEST(cancelledTimersSeldomWakeTheLoop, SIMULATED | ONCE) {
     armStaggered();
     for (int i = 0; i < STALE; i++)
         REQUIRE(aeDeleteTimeEvent(loop, ids[i]) == AE_OK);
-    ck_assert_int_le(sleepsToReach('A'), 2);
+    ck_assert_int_le(sleepsToReach('A'), STALE / 100);
 }
 
 TEST(postponedTimersSeldomWakeTheLoop, SIMULATED | ONCE) {

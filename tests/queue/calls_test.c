@@ -134,9 +134,9 @@ START_TEST(timeOutsThatArePushedBackSeldomWakeTheCaller) {
     for (long long now = 0; now < 3000 * 60; now += 60) {
         for (; aeQueueNext(queue) < now; vainWakes++)
             if (aeQueuePop(queue, aeQueueNext(queue))) ck_abort_msg("a time-out has fired");
-        if (aeQueuePop(queue, now)) ck_abort_msg("a time-out has fired");
         for (int i = 0; i < 100; i++)
             aeQueueArm(queue, &nodes[i], now + 100);
+        if (aeQueuePop(queue, now)) ck_abort_msg("a time-out has fired");
     }
     ck_assert_int_le(vainWakes, 30);
     aeQueueDelete(queue);

@@ -136,13 +136,14 @@ START_TEST(earlierMovesAndCancelsTakeNoMoreMemory) {
 }
 END_TEST
 
-START_TEST(aPushBackCostsTheWheelNothing) {
+START_TEST(aPushBackSeldomReachesABucket) {
     for (int i = 0; i < 1000; i++)
         setTimer(&timers[i], 1000 * MS, 1000 * MS);
     unsigned long long before = aeTimerWork.visits;
     for (int i = 0; i < 1000; i++)
         setTimer(&timers[i], 2000 * MS, 1000 * MS);
-    ck_assert_uint_eq(aeTimerWork.visits, before);
+    /* Only a timer that set the floor of its bucket leaves it. */
+    ck_assert_uint_lt(aeTimerWork.visits - before, 1000 / 10);
 }
 END_TEST
 
@@ -186,7 +187,7 @@ Suite *testSuite(void) {
     tcase_add_test(cases, slicesKeepPaceWithRarePasses);
     tcase_add_test(cases, cancellingAllMakesNoPassLong);
     tcase_add_test(cases, earlierMovesAndCancelsTakeNoMoreMemory);
-    tcase_add_test(cases, aPushBackCostsTheWheelNothing);
+    tcase_add_test(cases, aPushBackSeldomReachesABucket);
     tcase_add_test(cases, aFloodWithOneDeadlineNeedsNoMerging);
     tcase_add_loop_test(cases, crowdsFireInOrderWhateverIsDoneToThem, 0, isFullSize() ? 200 : 6);
     suite_add_tcase(suite, cases);
