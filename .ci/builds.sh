@@ -11,7 +11,7 @@ require_build_tools() {
 require_every_dependency() {
     # shellcheck disable=SC2046 # One word for each package.
     require_packages git clang g++ libbenchmark-dev libglib2.0-dev libjansson-dev python3-tomli \
-        libev-dev libevent-dev libuv1-dev libivykis-dev \
+        libev-dev libevent-dev libuv1-dev libivykis-dev libace-dev libasio-dev libosmocore-dev \
         libhiredis-dev redis-server redis-tools valgrind $(cat tests/packages.txt)
 }
 

@@ -20,6 +20,8 @@ is_evident() {
     ninja-build) command -v ninja ;;
     redis-tools) command -v redis-cli ;;
     libev-dev) echo '#include <ev.h>' | "${CC:-cc}" -E - ;;
+    libace-dev) pkg-config --exists ACE ;;
+    libasio-dev) echo '#include <asio/version.hpp>' | "${CC:-cc}" -E - ;;
     libuv1-dev) pkg-config --exists libuv ;;
     libglib2.0-dev) pkg-config --exists glib-2.0 ;;
     python3-tomli) python3 -c "import tomllib" || python3 -c "import tomli" ;;
@@ -31,6 +33,11 @@ is_evident() {
 
 is_present() {
     if is_debian_family; then is_installed "$1"; else is_evident "$1"; fi
+}
+
+# Without Debian's epoch and revision. Nothing on another system.
+installed_version() {
+    dpkg-query -W -f '${source:Upstream-Version}\n' "$1" 2>/dev/null | head -n 1
 }
 
 as_root() {

@@ -1,6 +1,6 @@
 libm = cc.find_library('m', required: false)
 libdl = cc.find_library('dl', required: false)
-engine_include = include_directories('.')
+engine_include = include_directories('.', '../queues')
 
 # The harness leans on glibc: link-map namespaces, and malloc's tuning and trimming.
 bench_option = bench_option.require(cc.has_function('dlmopen', dependencies: libdl),
@@ -64,7 +64,8 @@ endif
 
 ae_engine = executable('ae-engine', 'main.c', 'harness/blocks.c', 'harness/cases.c',
   'harness/google_benchmark.cpp', 'harness/implementations.c', 'harness/overhead.c',
-  'harness/replay.c', 'harness/sampler.c', 'harness/trial.c', 'harness/workload.c',
+  'harness/queue_probe.c', 'harness/replay.c', 'harness/sampler.c', 'harness/trial.c', 'harness/workload.c',
+  'player/queue_check.c', 'player/queue_player.c',
   'script/from_scenario.c', 'script/scaled.c', 'script/shape.c', workload_sources,
   c_args: engine_args,
   # From version 1.8 a time needs its unit.

@@ -24,3 +24,6 @@ if check_dep.found()
       dependencies: [player_dep, trace_test_dep]),
     suite: 'bench', kwargs: tap_test)
 endif
+
+# tests/kit/test_queues.py gives it to bench/run. It is built here for the linters.
+static_library('faulty-queues', 'faulty_queues.c', include_directories: engine_include)

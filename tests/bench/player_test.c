@@ -54,17 +54,16 @@ END_TEST
 /* Returns the problem, or "". */
 static const char *play(const Adapter *adapter, Script *script, size_t from, size_t to) {
     clockSetMode(CLOCK_MODE_HARNESS);
-    kernelTimerSetMode(KERNEL_TIMER_ON_HARNESS_CLOCK);
+    kernelTimerFollow(CLOCK_MODE_HARNESS);
     const char *problem =
         playerOpen(adapter, (LoopSetup){.strategy = "heap", .inConnections = true}, script, from);
     if (!problem) {
-        polling.isStubbed = polling.hasFoundEvent;
-        playerPlayTo(to);
-        problem = playerCheck();
+        loopPlayer.playTo(to);
+        problem = loopPlayer.check();
     }
     loopClose();
     clockSetMode(CLOCK_MODE_REAL);
-    kernelTimerSetMode(KERNEL_TIMER_REAL);
+    kernelTimerFollow(CLOCK_MODE_REAL);
     return problem ? problem : "";
 }
 
@@ -109,6 +108,20 @@ START_TEST(everyLoopAgreesOnTheWholeAndOnAnyExcerpt) {
                                   scriptNextCut(script, from + 300)),
                              "");
     }
+}
+END_TEST
+
+/* An unsorted list's speed depends on its order, which is that of creation. */
+START_TEST(anExcerptCreatesItsTimersInTheTracesOrder) {
+    Script *script = scriptOf(HEADER "0,a,9,create\n0,b,8,create\n0,c,7,create\n0,a,,delete\n"
+                                     "0,d,6,create\n0,b,5,reset\n1,,,pass\n");
+    const Step *made = script->steps;
+    g_autofree Step *steps = scriptStepsToReach(script, script->timedTo);
+    uint32_t b = made[1].timer, c = made[2].timer, d = made[4].timer;
+    const Step *created = steps + 3, *moved = steps + 9;
+    ck_assert(created[1].timer == b && created[3].timer == c && created[5].timer == d);
+    ck_assert(moved[0].timer == b && moved[1].timer == d && moved[2].timer == c);
+    ck_assert(moved[0].ns == 4 && moved[2].ns == 6 && moved[3].kind == STEP_STOP);
 }
 END_TEST
 
@@ -185,6 +198,7 @@ Suite *testSuite(void) {
     tcase_add_loop_test(tests, aReplayFiresWhatTheProgramFired, 0, 20);
     tcase_add_loop_test(tests, theLibraryGetsEveryCallThatTheProgramMade, 0, 10);
     tcase_add_loop_test(tests, everyLoopAgreesOnTheWholeAndOnAnyExcerpt, 0, 20);
+    tcase_add_test(tests, anExcerptCreatesItsTimersInTheTracesOrder);
     tcase_add_loop_test(tests, anotherOrderFailsOnlyAnExactLoop, 0, ADAPTERS);
     tcase_add_loop_test(tests, aLoopThatIsEarlyOrLateFails, 0, ADAPTERS);
     tcase_add_loop_test(tests, whatAPeerCannotPlayIsUnsupported, 0, ADAPTERS);

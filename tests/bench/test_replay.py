@@ -52,8 +52,8 @@ class Replay(TraceTest):
 
     def test_the_example_replays_under_every_loop(self):
         rows = self.measure("--trace", ROOT / "docs/examples/server/trace.csv",
-                            "--workloads=replay")
-        self.assertTrue(all(row["fired"] > 0 for row in rows.values()))
+                            "--workloads=replay,polled-replay")
+        self.assertTrue(all(row["fired"] > 0 for (_, name), row in rows.items() if name != "floor"))
         self.assertEqual(len({row["checksum"] for row in rows.values() if "checksum" in row}), 1)
 
     def test_a_timer_that_a_loop_rounds_to_due_is_rearmed_from_the_time_of_its_phase(self):
@@ -63,13 +63,27 @@ class Replay(TraceTest):
                    + "".join(f"{now + 10**9},a,{rest}\n" for rest in (",fire", "1s,rearm"))
                    + f"{now + 15 * 10**8},,,pass\n")
         rows = self.measure("--trace", self.file, "--workloads=replay,polled-replay")
-        self.assertTrue(all(row["fired"] > 0 for row in rows.values()))
+        self.assertTrue(all(row["fired"] > 0 for (_, name), row in rows.items() if name != "floor"))
 
     def test_tiny_delays_on_a_late_clock_fail_no_loop(self):
         for seed, start in enumerate([0, 2**56 + 12345, 2**58, 2**62]):
             with self.subTest(seed=seed):
                 self.write(traffic(seed, start, [0, 1, 7, 900_000, 5_000_000], [0, 3, 4_000_000]))
                 self.measure("--trace", self.file, "--workloads=replay,polled-replay")
+
+
+class Excerpts(TraceTest):
+    def test_they_have_their_share_of_passes_where_a_few_passes_hold_most_rows(self):
+        """A list pays for each pass, so its figure is right only if this share is."""
+        self.write(HEADER + "0,a,1s,create\n" + "".join(
+            f"{ms}ms,,,search\n" + f"{ms}ms,a,1s,reset\n" * (1 if ms % 50 else 300)
+            + f"{ms}ms,,,phase\n" for ms in range(20_000)))
+        shape = self.load(self.file)
+        row = self.measure("--trace", self.file, "--workloads=replay", "--timed-share=0.2",
+                           "--implementations=list")["replay", "list"]
+        self.assertAlmostEqual(row["timed_share"], 0.2, delta=0.03)
+        self.assertAlmostEqual(row["passes"] / row["operations"] * shape["rows"] / shape["passes"],
+                               1, delta=0.1)
 
 
 class Overhead(TraceTest):
@@ -99,11 +113,10 @@ class Overhead(TraceTest):
             f"{tick * 10}ms,,,pass\n" + f"{tick * 10}ms,a,1s,reset\n" * (tick % 100 == 0)
             for tick in range(1, 5000)))
         rows = self.measure("--trace", self.file, "--workloads=polled-replay,overhead-busy-replay,"
-                            "overhead-sleeping-replay,replay", "--effort=0.05")
+                            "overhead-sleeping-replay", "--effort=0.05")
         if ("polled-replay", "ivykis") not in rows:
             self.skipTest("ivykis is not installed")
-        for workload in "replay", "polled-replay":
-            self.assertEqual(rows[workload, "ivykis"]["fired"] % 49, 0)
+        self.assertEqual(rows["polled-replay", "ivykis"]["fired"] % 49, 0)
         for pace in "busy", "sleeping":
             self.assertGreater(rows[f"overhead-{pace}-replay", "ivykis"]["timer_settings_per_pass"],
                                0.009)
@@ -174,4 +187,3 @@ class Questions(TraceTest):
                            "--implementations=heap")["tail-replay", "heap"]
         self.assertGreaterEqual(row["passes"], 20_000)
         self.assertTrue(0 < row["pass_p50_ns"] <= row["pass_p99_ns"] <= row["pass_p999_ns"])
-        self.assertEqual(row["real_poll"], 1)

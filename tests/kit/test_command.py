@@ -12,39 +12,12 @@ from pathlib import Path
 from unittest import mock
 
 from kit.measuring import build, command, manifest, options, strategies
-from synthetic import InFolder
+from running import EXAMPLE, RUN, Running
 
-RUN = build.ROOT / "bench/run"
-EXAMPLE = build.ROOT / "docs/examples/strategy/pairing_heap.c"
 TINY = ("--quick", "--workloads=churn", "--sizes=10", "--repetitions=2")
 
 
-class Command(InFolder):
-    def call(self, *arguments, status=0, **environment):
-        done = subprocess.run([RUN, *arguments], cwd=self.folder, capture_output=True, text=True,
-                              env=os.environ | environment)
-        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
-        self.assertNotRegex(done.stderr, r"Traceback|\wWarning")
-        return " ".join((done.stdout + done.stderr).split())
-
-    def start(self, *arguments, **options):
-        """Returns once the run has saved its first samples."""
-        run = subprocess.Popen([RUN, *arguments, "--out=out"], text=True, cwd=self.folder,
-                               stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                               start_new_session=True, **options)
-        while run.poll() is None and not (self.folder / "out/results.json").exists():
-            time.sleep(0.05)
-        return run
-
-    def results(self):
-        return json.loads((self.folder / "out/results.json").read_text())
-
-    def manifest(self, run="out"):
-        return json.loads((self.folder / run / "manifest.json").read_text())
-
-    def timed(self):
-        return {row["name"] for row in self.results()["benchmarks"] if "error_message" not in row}
-
+class Command(Running):
     def test_wrong_flags_list_the_right_ones(self):
         for arguments, expected in [
                 (["--fast"], "--quick.*--workloads.*unrecognized arguments: --fast"),
@@ -133,31 +106,28 @@ class Command(InFolder):
             + "".join(f"{time}ms,pass,,\n" for time in range(1, 1100))).encode()))
         return name
 
-    def test_a_trace_is_replayed_under_every_strategy_and_peer(self):
+    def test_a_trace_is_replayed_under_every_strategy(self):
         output = self.call("--quick", "--trace", self.trace("my <trace>.csv", 2000), "--out=out")
         self.assertRegex(output, "For your traffic, .* -Dtimer=")
         self.assertEqual(self.timed(), {f"replay/{name}/2000" for name in (
-            "list", "sorted", "skiplist", "heap", "wheel", "twin", "classic-calls",
-            "classic-cached", "libev", "libuv", "libevent", "ivykis")})
+            "list", "sorted", "skiplist", "heap", "wheel", "twin", "floor", "plain-heap")})
         [replay] = [each for each in self.manifest()["catalogue"]["workloads"]
                     if each["name"] == "replay"]
         self.assertEqual(replay["shape"]["fired"], 100)
         self.assertIn("my &lt;trace&gt;.csv", (self.folder / "out/report.html").read_text())
 
-    def test_several_traces_all_count_also_with_the_real_poll(self):
+    def test_several_traces_all_count(self):
         self.call("--trace", self.trace("A.csv", 5), self.trace("a.csv.xz", 6), "--out=out",
                   "--trace", self.trace("b.csv", 7), "--implementations=libev", "--repetitions=1")
         self.assertEqual(self.timed(), {
-            f"{poll}replay-{trace}/{name}/{n}" for poll in ("", "polled-")
+            f"polled-replay-{trace}/{name}/{n}"
             for trace, n in (("a", 5), ("a-2", 6), ("b", 7)) for name in ("libev", "twin")})
-        for row in self.results()["benchmarks"]:
-            self.assertEqual(row["real_poll"], row["name"].startswith("polled-"))
 
     def test_the_corpus_replays_under_every_loop(self):
-        self.call("--quick", "--workloads=corpus", "--repetitions=1", "--max-seconds=0",
+        self.call("--quick", "--workloads=corpus,polled-corpus", "--repetitions=1",
                   "--out=out")
         traces = len(list((build.ROOT / "bench/corpus").glob("*.csv.xz")))
-        self.assertEqual(len(self.timed()), 12 * traces)
+        self.assertEqual(len(self.timed()), (8 + 12) * traces)
 
     def test_a_scenario_runs_and_the_run_can_be_repeated(self):
         (self.folder / "My load.toml").write_text(
@@ -165,7 +135,7 @@ class Command(InFolder):
         self.call("--quick", "--scenario", "My load.toml", "--implementations=heap",
                   "--repetitions=1", "--out=out")
         self.assertEqual(self.timed(), {f"my-load-{batch}/{name}/50" for batch in (2, 4)
-                                        for name in ("heap", "twin")})
+                                        for name in ("heap", "twin", "floor", "plain-heap")})
         (self.folder / "My load.toml").unlink()
         first, self.folder = self.results(), self.folder / "out"
         self.call(*shlex.split(self.manifest(".")["repeat"])[1:], "--out=out")
@@ -187,7 +157,7 @@ class Command(InFolder):
         rows = self.results()["benchmarks"]
         self.assertEqual(len({row["checksum"] for row in rows if "replay" in row["name"]}), 1)
         self.assertEqual({row["fired"] == row["operations"] for row in rows
-                          if "mine" in row["name"]}, {True})
+                          if "mine/heap" in row["name"]}, {True})
 
     def test_the_environment_of_the_build_is_kept_and_repeated(self):
         self.call(*TINY, "--implementations=list", "--out=out", GLIBC_TUNABLES="a b",
@@ -262,7 +232,7 @@ class Command(InFolder):
         self.assertIn("line 2", self.call("--trace=bad.csv", "--out=out", status=1))
         self.assertFalse((self.folder / "out").exists())
 
-    def test_a_strategy_is_measured_and_then_refused_once_wrong(self):
+    def test_a_strategy_is_measured_and_warned_of_once_wrong(self):
         mine = self.folder / "my heap.c"
         mine.write_text(EXAMPLE.read_text())
         self.call(*TINY, "--strategy", mine.name, "--implementations=heap", "--out=out")
@@ -273,9 +243,11 @@ class Command(InFolder):
         mine.write_text(EXAMPLE.read_text().replace("aeTimerPrecedes(b, a)",
                                                     "b->deadline < a->deadline"))
         os.utime(mine, (0, 0))
-        output = self.call(*TINY, "--strategy", mine.name, "--out=wrong", status=1)
-        self.assertRegex(output, "is refused.*[Ss]eed")
-        self.assertFalse((self.folder / "wrong").exists())
+        output = self.call(*TINY, "--strategy", mine.name, "--out=out", "--overwrite",
+                           "--workloads=burst,nearest", "--implementations=heap", status=1)
+        self.assertRegex(output, "out of order.*[Ss]eed.*Warning: so do not use it")
+        self.assertLessEqual({"burst/heap/10", "nearest/pairing/10"}, self.timed())
+        self.assertNotIn("burst/pairing/10", self.timed())
 
     def test_shipped_swept_and_renamed_strategies_share_a_run(self):
         (self.folder / "copy.c").write_text((build.ROOT / "timers/list.c").read_text().replace(

@@ -15,13 +15,15 @@ SIZES = [100, 1_000_000]
 TRACE = Trace(Path(), Path(), "real", shape={"peak_timers": 77})
 LOOPS = [Implementation("scan", "strategy", "", ["baseline"]),
          Implementation("best", "strategy", "", ["default"]),
+         Implementation("flat", "queue", "", ["floor"]),
          Implementation("plain", "calls", ""),
          Implementation("rival", "peer", "", ["reference"], package="rival-dev"),
          Implementation("other", "peer", "", package="other-dev")]
 LOADS = {each.name: each for each in [
-    Workload("real", "", ["recorded", "corpus"], trace=TRACE, groups=["corpus"]),
+    Workload("real", "", ["recorded", "corpus", "bare-queue"], trace=TRACE, groups=["corpus"]),
     Workload("slow", "", ["recorded", "corpus", "polled"], trace=TRACE, made_from="real"),
     Workload("extra", "", ["overhead", "sleeping", "corpus"], trace=TRACE, made_from="real"),
+    Workload("huge", "", ["recorded", "held-out", "large", "bare-queue"], trace=TRACE),
     Workload("look", "", ["search", "still", "control"], SIZES),
     Workload("serve", "", ["live", "probe"], [100, 1000]),
     Workload("busy", "", ["batch-score"], SIZES)]}
@@ -29,7 +31,7 @@ LOADS = {each.name: each for each in [
 
 def planned(*arguments):
     parsed = options.parse(arguments)
-    return plan.make(parsed, plan.choose_workloads(parsed, list(LOADS.values())), LOOPS)
+    return plan.make(parsed, plan.choose_workloads(parsed, list(LOADS.values()), LOOPS), LOOPS)
 
 
 def running(workload, n, *arguments):
@@ -39,11 +41,20 @@ def running(workload, n, *arguments):
 
 class Selection(unittest.TestCase):
     def test_a_default_run_has_every_strategy_on_the_search_and_the_traces(self):
-        for workload, n in ("real", 77), ("slow", 77), ("look", 0), ("look", 100):
+        for workload, n in ("slow", 77), ("look", 0), ("look", 100):
             self.assertEqual(running(workload, n), {"scan", "best", "rival", "twin"})
+        self.assertEqual(running("real", 77), {"scan", "best", "flat", "twin"})
         self.assertEqual(running("look", 1_000_000), {"scan", "best", "rival"})
         self.assertEqual(running("extra", 77), {"best", "rival"})
         self.assertEqual(running("busy", 100), set())
+
+    def test_only_the_first_large_trace_is_in_a_default_run(self):
+        for large, is_run in (["huge", "other"], True), (["other", "huge"], False):
+            with mock.patch.object(workloads, "LARGE_TRACES", large):
+                self.assertEqual(bool(running("huge", 77)), is_run)
+
+    def test_a_queue_of_the_users_narrows_a_default_run_to_bare_queues(self):
+        self.assertEqual({case.workload for case in planned("--queue=.").cases}, {"real"})
 
     def test_what_is_named_runs_in_full(self):
         self.assertEqual(running("busy", 1_000_000, "--workloads=busy"),
@@ -51,7 +62,7 @@ class Selection(unittest.TestCase):
         self.assertIn("twin", running("busy", 1_000_000, "--sizes=1000000"))
         self.assertIn("plain", running("slow", 77, "--workloads=corpus"))
         self.assertIn("scan", running("look", 0, "--sizes=5"))
-        self.assertIn("other", running("real", 77, "--baseline=other"))
+        self.assertIn("other", running("slow", 77, "--baseline=other"))
 
     def test_a_live_server_runs_only_when_named_and_at_its_own_sizes(self):
         self.assertEqual({case.n for case in planned("--workloads=serve").cases}, {100, 1000})
@@ -62,7 +73,7 @@ class Selection(unittest.TestCase):
         for named, more in (("tail-held-out", {"tail-replay"}), ("idle-1", set()),
                             ("overhead-busy-corpus-unbound", {"overhead-busy-replay"})):
             parsed = options.parse(["--quick", "--workloads", named])
-            chosen = plan.choose_workloads(parsed, offered)
+            chosen = plan.choose_workloads(parsed, offered, LOOPS)
             self.assertEqual({each.name for each in chosen if each.has("given")}, {"replay"} | more)
 
     def test_any_selection_has_a_twin_which_cannot_be_named(self):

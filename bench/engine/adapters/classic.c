@@ -2,7 +2,6 @@
  * a shared library of the user's. Both are called through function pointers, which costs the same
  * as an ordinary call into a shared library. */
 #include "libc_relay.h"
-#include "system/clock.h"
 #include "system/footprint.h"
 
 #include <ae.h>
@@ -32,8 +31,6 @@ static Api api, loadedApi;
 static bool readsClockToArm;
 
 static long long delayMs(const Step *step) {
-    /* The other loops arm from a cached time, so this reading is a cost of the operation. */
-    if (readsClockToArm) clockPayForReading();
     return (long long)delayIn(NS_PER_MS, step);
 }
 
@@ -112,8 +109,7 @@ enum { EXIT_BAD_LIBRARY = 2 };
 const char *classicLibraryPath;
 
 static LibcRelay *libcRelay;
-#define HARNESS_CALLS                                                                              \
-    clock_gettime, gettimeofday, epoll_wait, epoll_ctl, timerfd_create, timerfd_settime
+#define HARNESS_CALLS clock_gettime, gettimeofday, epoll_wait, timerfd_create, timerfd_settime
 static const LibcRelay plainLibc = {HARNESS_CALLS, malloc, calloc, realloc, free, memalign};
 static const LibcRelay countingLibc = {HARNESS_CALLS,  countedMalloc, countedCalloc,
                                        countedRealloc, countedFree,   memalign};

@@ -21,10 +21,6 @@ int epoll_wait(int fd, struct epoll_event *events, int room, int timeoutMs) {
     return libcRelay.poll(fd, events, room, timeoutMs);
 }
 
-int epoll_ctl(int poller, int operation, int fd, struct epoll_event *event) {
-    return libcRelay.control(poller, operation, fd, event);
-}
-
 int timerfd_create(int clock, int flags) {
     return libcRelay.createTimer(clock, flags);
 }

@@ -14,7 +14,6 @@ typedef struct LibcRelay {
     int (*getTime)(clockid_t, struct timespec *);
     int (*getTimeOfDay)(struct timeval *, void *);
     int (*poll)(int, struct epoll_event *, int, int);
-    int (*control)(int, int, int, struct epoll_event *);
     int (*createTimer)(int, int);
     int (*setTimer)(int, int, const struct itimerspec *, struct itimerspec *);
     void *(*malloc)(size_t);

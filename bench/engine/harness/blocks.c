@@ -1,9 +1,7 @@
 #include "blocks.h"
 
-#include "player/player.h"
 #include "script/random.h"
 #include "system/clock.h"
-#include "system/polling.h"
 #include "system/working_set.h"
 #include "trial.h"
 
@@ -22,7 +20,7 @@ long long blocksWanted(void) {
 void blocksOpen(long long (*readClock)(void)) {
     if (!scriptHasOrdinaryTimes(trial.script))
         trialEndOn("unsupported: the times span more than 15 years");
-    trialEndOn(playerOpen(trial.adapter, trialLoopSetup(), trial.script, trial.script->warmUpFrom));
+    trialOpenAt(trial.script->warmUpFrom);
     workingSetCreate((size_t)trial.workload->workingSetBytes, readClock);
 }
 
@@ -36,29 +34,20 @@ static size_t endOfBlockFrom(size_t position) {
     return scriptNextCut(script, position);
 }
 
-static void skipTo(size_t position) {
-    polling.isStubbed = true;
-    playerPlayTo(position);
-}
-
 static void playLap(double timedShare, Random *random, void (*timeBlock)(size_t end)) {
     const Script *script = trial.script;
-    skipTo(script->timedFrom);
-    for (double due = randomUnit(random); playerPosition() < script->timedTo;) {
-        size_t end = endOfBlockFrom(playerPosition());
-        if ((due += timedShare) < 1) {
-            skipTo(end);
-            continue;
-        }
-        due -= 1;
-        polling.isStubbed = trialHas("stub-poll");
-        timeBlock(end);
+    trial.player->playTo(script->timedFrom);
+    for (double due = randomUnit(random); trial.player->position() < script->timedTo;) {
+        size_t end = endOfBlockFrom(trial.player->position());
+        due += timedShare;
+        (due < 1 ? trial.player->playTo : timeBlock)(end);
+        due -= floor(due);
     }
-    trialEndOn(playerCheck());
+    trialEndOn(trial.player->check());
     trialEndIfRoundingMatters();
     if (!script->repeats) return;
-    skipTo(script->length);
-    playerRewind();
+    trial.player->playTo(script->length);
+    trial.player->rewind();
 }
 
 void blocksPlay(void (*timeBlock)(size_t end)) {
@@ -80,12 +69,12 @@ void blocksPlay(void (*timeBlock)(size_t end)) {
  * the wall clock, and one that lost the processor is left out, unless it is all there is. */
 static void timeColdBlock(size_t end) {
     const Script *script = trial.script;
-    size_t steps = end - playerPosition();
-    polling.touchesWorkingSet = true;
+    size_t steps = end - trial.player->position();
+    workingSetIsOn = true;
     long long cpuFromNs = realCpuNs(), wallFromNs = realNowNs(), ns = -workingSetClockNs();
-    playerPlayTo(end);
+    trial.player->playTo(end);
     ns += workingSetClockNs();
-    polling.touchesWorkingSet = false;
+    workingSetIsOn = false;
     bool isFirst = trial.sample->operations == 0;
     if (!isFirst && lostProcessor(realNowNs() - wallFromNs, realCpuNs() - cpuFromNs)) return;
     trial.sample->cpuNs = trial.sample->wallNs += ns;

@@ -1,6 +1,6 @@
 /* Times a script in short blocks of passes, where a timed pass is too costly for all to be timed:
  * since each has a bare pass beside it, or a working set before it. The blocks are evenly spaced
- * from a random start, and the stub gets the loop through the steps between them. */
+ * from a random start, and the steps between them are played untimed. */
 #ifndef AETIMERS_BENCH_BLOCKS_H
 #define AETIMERS_BENCH_BLOCKS_H
 

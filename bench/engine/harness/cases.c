@@ -83,11 +83,11 @@ static void addCases(json_t *requested) {
 static void readSettings(json_t *given) {
     json_int_t seed = 0;
     json_error_t error;
-    if (json_unpack_ex(given, &error, 0, "{sI si sF sF sF sF si}", "seed", &seed,
+    if (json_unpack_ex(given, &error, 0, "{sI si sF sF sF sF si sb}", "seed", &seed,
                        "operations_per_pass", &settings.operationsPerPass, "cancel_share",
                        &settings.cancelShare, "effort", &settings.effort, "max_seconds",
                        &settings.maxSeconds, "timed_share", &settings.timedShare, "tries",
-                       &settings.tries) != 0)
+                       &settings.tries, "probes_queues", &settings.probesQueues) != 0)
         errx(EXIT_FAILURE, "the request's settings: %s", error.text);
     settings.seed = (uint64_t)seed;
 }

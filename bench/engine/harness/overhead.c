@@ -1,7 +1,6 @@
 #include "overhead.h"
 
 #include "blocks.h"
-#include "player/player.h"
 #include "system/client.h"
 #include "system/kernel_timer.h"
 #include "system/polling.h"
@@ -15,7 +14,7 @@
 enum {
     /* A loop may wait for some hundreds of passes before it keeps a timer in the kernel. */
     WARM_UP_PASSES = 3000,
-    /* After other work, such as the stubbed steps between two blocks, up to some 200 sleeping
+    /* After other work, such as the untimed steps between two blocks, up to some 200 sleeping
      * passes are slower. Timing those as bare ones would lower every overhead by the same amount,
      * and so inflate the ratios. Enough are left out if --effort does not move an overhead. */
     UNTIMED_BARE_PASSES = 400
@@ -62,7 +61,7 @@ static void startTurn(void) {
     runBarePasses(UNTIMED_BARE_PASSES);
     bare.sleeps -= sleepsSoFar();
     timerSettings -= kernelTimerSettings;
-    polling.touchesWorkingSet = trial.workload->workingSetBytes > 0;
+    workingSetIsOn = trial.workload->workingSetBytes > 0;
     bare.ns -= workingSetClockNs();
 }
 
@@ -76,7 +75,7 @@ static void switchToLoop(void) {
 
 static void endTurn(void) {
     loop.ns += workingSetClockNs();
-    polling.touchesWorkingSet = false;
+    workingSetIsOn = false;
     timerSettings += kernelTimerSettings;
     loop.sleeps += sleepsSoFar();
     setSleeping(false);
@@ -133,7 +132,7 @@ static char *bareRecords;
 
 static void playBare(size_t end) {
     const Step *steps = trial.script->steps;
-    for (const Step *step = steps + playerPosition(); step < steps + end; step++) {
+    for (const Step *step = steps + trial.player->position(); step < steps + end; step++) {
         if (step->kind == STEP_PASS || step->kind == STEP_PHASE) {
             runBarePasses(1);
             bare.passes++;
@@ -148,7 +147,7 @@ static void timeBlock(size_t end) {
     startTurn();
     playBare(end);
     switchToLoop();
-    playerPlayTo(end);
+    trial.player->playTo(end);
     endTurn();
     loop.passes += playerPasses;
 }

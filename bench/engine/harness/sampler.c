@@ -42,7 +42,7 @@ static Sample tryOnce(Trial given, void (*body)(void)) {
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         given.sample = shared;
-        g_strlcpy(shared->problem, "failed: the loop ended the process", sizeof shared->problem);
+        g_strlcpy(shared->problem, "failed: it ended the process", sizeof shared->problem);
         trialRun(given, body);
         trialEndOn("");
     }

@@ -17,6 +17,7 @@ typedef struct Settings {
     double maxSeconds;
     double timedShare; /* The share of a script to time; 0 lets the warm-up decide. */
     int tries;         /* For a sample that loses the processor. */
+    int probesQueues;  /* Whether a bare queue is also probed: see queue_probe.h. */
 } Settings;
 
 extern Settings settings;

@@ -1,7 +1,7 @@
 /* What a workload uses while its case runs: the stopwatch, counters, and ending on a problem. */
 #include "trial.h"
 
-#include "player/player.h"
+#include "player/queue_player.h"
 #include "system/clock.h"
 #include "system/kernel_timer.h"
 
@@ -37,27 +37,19 @@ bool canCountInstructions(void) {
     return HAVE_CALLGRIND;
 }
 
-static KernelTimerMode kernelTimerMode(void) {
-    if (trialHas("real-clock")) return KERNEL_TIMER_REAL;
-    return trialHas("stub-poll") ? KERNEL_TIMER_STUBBED : KERNEL_TIMER_ON_HARNESS_CLOCK;
-}
-
-static ClockMode clockMode(void) {
-    if (trialHas("real-clock")) return CLOCK_MODE_REAL;
-    bool paysForReadings =
-        trialHas("classic") || (trial.workload->isTrace && !trialHas("stub-poll"));
-    return paysForReadings ? CLOCK_MODE_HARNESS_AT_REAL_COST : CLOCK_MODE_HARNESS;
-}
-
 void trialRun(Trial given, void (*body)(void)) {
     trial = given;
+    bool isBare = trialHas("bare-queue");
+    trial.player = isBare ? &queuePlayer : &loopPlayer;
     trial.adapter = trial.implementation->adapter;
     if (trialHas("classic") && trial.adapter == &aetimersAdapter)
         trial.adapter = &classicCallsAdapter;
-    if (trial.implementation->strategy) workSoFar = dlsym(RTLD_DEFAULT, "aeTimerWork");
+    if (trial.implementation->strategy)
+        workSoFar = dlsym(isBare ? trial.implementation->module : RTLD_DEFAULT, "aeTimerWork");
+    ClockMode mode = isBare || trialHas("real-clock") ? CLOCK_MODE_REAL : CLOCK_MODE_HARNESS;
     clockSet(CLOCK_START_NS);
-    clockSetMode(clockMode());
-    if (!kernelTimerSetMode(kernelTimerMode())) trialEndOn("skipped: it needs more descriptors");
+    clockSetMode(mode);
+    if (!kernelTimerFollow(mode)) trialEndOn("skipped: it needs more descriptors");
 
     CALLGRIND_START_INSTRUMENTATION; /* Already now, so that its simulated caches are warm. */
     body();
@@ -79,6 +71,13 @@ LoopSetup trialLoopSetup(void) {
                        .inConnections = trialHas("connections")};
 }
 
+void trialOpenAt(size_t position) {
+    if (trial.player == &loopPlayer)
+        trialEndOn(playerOpen(trial.adapter, trialLoopSetup(), trial.script, position));
+    else
+        queueOpen(trial.implementation->queue, trialHas("connections"), trial.script, position);
+}
+
 void trialEndOn(const char *problem) {
     if (!problem) return;
     g_strlcpy(trial.sample->problem, problem, sizeof trial.sample->problem);
@@ -87,7 +86,7 @@ void trialEndOn(const char *problem) {
 
 void trialEndIfRoundingMatters(void) {
     /* In a tiny script, one firing is already a large share. */
-    if (playerExtraShare() > 0.02 && trial.script->length > 256)
+    if (trial.player == &loopPlayer && playerExtraShare() > 0.02 && trial.script->length > 256)
         trialEndOn("unsupported: the delays are so short that its rounding changes the work");
 }
 

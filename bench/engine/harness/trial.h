@@ -4,6 +4,7 @@
 #define AETIMERS_BENCH_TRIAL_H
 
 #include "implementations.h"
+#include "player/player.h"
 #include "workload.h"
 
 enum { MAX_COUNTERS = 24 };
@@ -32,7 +33,8 @@ typedef struct Trial {
     const Implementation *implementation;
     uint32_t n;
     Script *script; /* NULL if the workload runs itself. */
-    const Adapter *adapter;
+    const Player *player;
+    const Adapter *adapter; /* For a loop. */
     Sample *sample;
 } Trial;
 
@@ -42,6 +44,8 @@ extern Trial trial;
 void trialRun(Trial given, void (*body)(void));
 /* A set-up with what the implementation and the workload's traits decide. */
 LoopSetup trialLoopSetup(void);
+/* Opens the loop or the bare queue, with the timers that are live before that step. */
+void trialOpenAt(size_t position);
 /* Ends the trial, unless the problem is NULL. */
 void trialEndOn(const char *problem);
 /* After a script has been played: ends the trial if the loop's rounding fired many more timers. */

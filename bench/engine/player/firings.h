@@ -19,7 +19,7 @@ typedef struct FiringLog {
     Step *liveAtStart;
 } FiringLog;
 
-/* Empties a log, or starts a zeroed one. It takes over `live`, from scriptLiveTimersAt. */
+/* Empties a log, or starts a zeroed one. It takes over `live`, from scriptStepsToReach. */
 void firingLogStart(FiringLog *log, const Script *script, size_t position, Step *live);
 /* Returns NULL, or a problem that starts with "failed:". */
 const char *firingLogCheck(const FiringLog *log, size_t endPosition, bool mustBeExact);

@@ -23,12 +23,4 @@ void loopPass(void);
  * of its structure is not that of its memory, as in a server that has run for long. */
 void loopArmAged(const Step *armings);
 
-static inline Step arming(uint32_t timer, long long delayNs) {
-    return (Step){.kind = STEP_ARM, .timer = timer, .ns = delayNs};
-}
-
-static inline Step cancelling(uint32_t timer) {
-    return (Step){.kind = STEP_CANCEL, .timer = timer};
-}
-
 #endif

@@ -21,7 +21,7 @@ static struct {
 
 static const Step *playSteps(void);
 
-size_t playerPosition(void) {
+static size_t playerPosition(void) {
     return (size_t)(player.next - player.script->steps);
 }
 
@@ -114,18 +114,13 @@ static const Step *playSteps(void) {
     }
 }
 
-void playerPlayTo(size_t position) {
+static void playerPlayTo(size_t position) {
     /* With a STEP_STOP put there, the code that walks the steps needs no test for the end. */
     Step *end = &player.script->steps[position];
     uint8_t kind = end->kind;
     end->kind = STEP_STOP;
     playSteps();
     end->kind = kind;
-}
-
-static long long startingTime(const Script *script) {
-    return scriptHasOrdinaryTimes(script) ? CLOCK_START_NS + script->furthestPastNs
-                                          : script->originNs;
 }
 
 const char *playerOpen(const Adapter *adapter, LoopSetup setup, Script *script, size_t position) {
@@ -137,11 +132,7 @@ const char *playerOpen(const Adapter *adapter, LoopSetup setup, Script *script, 
     player.script = script;
     player.next = &script->steps[position];
 
-    long long now = startingTime(script);
-    for (size_t i = 0; i < position; i++)
-        if (stepIsPass(&script->steps[i])) now += script->steps[i].ns;
-    clockSet(now);
-
+    clockSet(scriptTimeAt(script, position));
     setup.timerCount = script->timerCount;
     setup.commonDelays = script->commonDelays;
     setup.commonDelayCount = script->commonDelayCount;
@@ -150,25 +141,30 @@ const char *playerOpen(const Adapter *adapter, LoopSetup setup, Script *script, 
     const char *problem = loopOpenBusy(adapter, setup);
     if (problem) return problem;
 
-    Step *live = scriptLiveTimersAt(script, position);
-    loopArmAged(live);
+    Step *live = scriptStepsToReach(script, position);
+    if (script->repeats)
+        adapter->operate(live);
+    else
+        loopArmAged(live);
     firingLogStart(&player.log, script, position, live);
     return NULL;
 }
 
-void playerRewind(void) {
+static void rewindScript(void) {
     player.next = player.script->steps;
-    firingLogStart(&player.log, player.script, 0, scriptLiveTimersAt(player.script, 0));
+    firingLogStart(&player.log, player.script, 0, scriptStepsToReach(player.script, 0));
 }
 
-long long playerFirings(void) {
+static long long firings(void) {
     return player.log.next - player.log.firings;
 }
 
-const char *playerCheck(void) {
+static const char *playerCheck(void) {
     return firingLogCheck(&player.log, playerPosition(), player.adapter->isExact);
 }
 
 double playerExtraShare(void) {
     return firingLogExtraShare(&player.log, playerPosition());
 }
+
+const Player loopPlayer = {playerPlayTo, playerPosition, rewindScript, playerCheck, firings};

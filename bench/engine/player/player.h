@@ -10,22 +10,25 @@
 #include "loop.h"
 #include "script/script.h"
 
+/* What this player and that of a bare queue can both do, once they are open. */
+typedef struct Player {
+    /* Plays up to a place where the script can be cut, or to its end. */
+    void (*playTo)(size_t position);
+    size_t (*position)(void);
+    /* At the end of a script that repeats, goes back to its start. */
+    void (*rewind)(void);
+    /* These are of the steps since it was opened or rewound. `check` gives NULL, or the problem. */
+    const char *(*check)(void);
+    long long (*firings)(void);
+} Player;
+
+extern const Player loopPlayer;
+extern long long playerPasses; /* Of both players, since the program started. */
+
 /* Opens a loop with the timers that are live before step `position`. Of `setup` it takes the
  * strategy and `inConnections`. Returns NULL, or the problem. */
 const char *playerOpen(const Adapter *adapter, LoopSetup setup, Script *script, size_t position);
-/* Plays up to `position`, which must be a place where the script can be cut, or its end. */
-void playerPlayTo(size_t position);
-size_t playerPosition(void);
-/* At the end of a script that repeats, goes back to its start. */
-void playerRewind(void);
-/* Returns NULL if all that fired since the loop was opened or rewound was right; or the problem. */
-const char *playerCheck(void);
-
-/* Of those steps, the share that rounding added as firings. */
+/* Of the steps that were played, the share that rounding added as firings. */
 double playerExtraShare(void);
-/* Since the loop was opened or rewound. */
-long long playerFirings(void);
-/* Since the program started. */
-extern long long playerPasses;
 
 #endif

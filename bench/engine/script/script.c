@@ -1,6 +1,8 @@
 /* Keeps a script, and works out what its steps imply: its live timers, cuts and common delays. */
 #include "script.h"
 
+#include "system/clock.h"
+
 #include <err.h>
 #include <glib.h>
 #include <stdio.h>
@@ -43,7 +45,8 @@ long long scriptMostLaps(const Script *script) {
 typedef struct Arming {
     long long deadline;
     uint32_t timer;
-    uint32_t order; /* From 1; 0 while the timer is not armed. */
+    uint32_t order;   /* From 1; 0 while the timer is not armed. */
+    uint32_t created; /* The order of the arming that it has been moved from ever since. */
 } Arming;
 
 static int compareArmings(const void *left, const void *right) {
@@ -52,30 +55,68 @@ static int compareArmings(const void *left, const void *right) {
     return a->order < b->order ? -1 : 1;
 }
 
-Step *scriptLiveTimersAt(const Script *script, size_t position) {
+static int compareCreations(const void *left, const void *right) {
+    return ((const Arming *)left)->created < ((const Arming *)right)->created ? -1 : 1;
+}
+
+/* The timers that are live before step `position`, by number. Deadlines count from then. */
+static Arming *armingsAt(const Script *script, size_t position, size_t *count) {
     Arming *armings = g_new0(Arming, script->timerCount + 1);
     long long now = 0;
-    for (size_t i = 0; i < position; i++) {
-        const Step *step = &script->steps[i];
+    for (uint32_t order = 1; order <= position; order++) {
+        const Step *step = &script->steps[order - 1];
+        Arming *own = &armings[step->timer];
         if (stepIsPass(step))
             now += step->ns;
         else if (stepSetsDeadline(step))
-            armings[step->timer] = (Arming){now + step->ns, step->timer, (uint32_t)i + 1};
+            *own = (Arming){now + step->ns, step->timer, order, own->order ? own->created : order};
         else if (step->kind == STEP_CANCEL || step->kind == STEP_FIRE)
-            armings[step->timer].order = 0;
+            own->order = 0;
     }
+    *count = 0;
+    for (uint32_t timer = 0; timer < script->timerCount; timer++) {
+        if (!armings[timer].order) continue;
+        armings[timer].deadline -= now;
+        armings[(*count)++] = armings[timer];
+    }
+    return armings;
+}
 
-    size_t count = 0;
-    for (uint32_t timer = 0; timer < script->timerCount; timer++)
-        if (armings[timer].order) armings[count++] = armings[timer];
-    qsort(armings, count, sizeof *armings, compareArmings);
-
-    Step *live = g_new(Step, count + 1);
+/* Timers get their memory by number, and their places in an unsorted list by creation. Until the
+ * moves they share the earliest deadline, so that each arming comes last in a sorted list. */
+static Step *recreate(Step *step, Arming *armings, size_t count) {
+    long long earliest = LLONG_MAX;
     for (size_t i = 0; i < count; i++)
-        live[i] = (Step){.ns = armings[i].deadline - now, .timer = armings[i].timer};
-    live[count] = (Step){.kind = STEP_STOP};
-    g_free(armings);
-    return live;
+        earliest = MIN(earliest, armings[i].deadline);
+    for (size_t i = 0; i < count; i++)
+        *step++ = arming(armings[i].timer, earliest);
+    qsort(armings, count, sizeof *armings, compareCreations);
+    for (size_t i = 0; i < count; i++) {
+        *step++ = cancelling(armings[i].timer);
+        *step++ = arming(armings[i].timer, earliest);
+    }
+    return step;
+}
+
+Step *scriptStepsToReach(const Script *script, size_t position) {
+    size_t count = 0;
+    g_autofree Arming *armings = armingsAt(script, position, &count);
+    Step *steps = g_new(Step, (script->repeats ? 4 : 1) * count + 1);
+    Step *step = script->repeats ? recreate(steps, armings, count) : steps;
+    qsort(armings, count, sizeof *armings, compareArmings);
+    for (size_t i = 0; i < count; i++)
+        *step++ = (Step){armings[i].deadline, armings[i].timer,
+                         .kind = script->repeats ? STEP_MOVE : STEP_ARM};
+    *step = (Step){.kind = STEP_STOP};
+    return steps;
+}
+
+long long scriptTimeAt(const Script *script, size_t position) {
+    long long now =
+        scriptHasOrdinaryTimes(script) ? CLOCK_START_NS + script->furthestPastNs : script->originNs;
+    for (size_t i = 0; i < position; i++)
+        if (stepIsPass(&script->steps[i])) now += script->steps[i].ns;
+    return now;
 }
 
 size_t scriptNextCut(const Script *script, size_t position) {

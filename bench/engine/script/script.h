@@ -31,7 +31,7 @@ typedef struct Script {
     int commonDelayCount;
 
     /* What happened when it was written. */
-    long long fired, peakTimers;
+    long long fired, passes, peakTimers;
     double meanTimers; /* Live timers, averaged over searches and timer phases. */
     uint64_t checksum; /* Of which timer fired when, in order. */
 } Script;
@@ -42,9 +42,12 @@ void scriptFree(Script *script);
 long long scriptSave(const Script *script, const char *path);
 Script *scriptLoad(const char *path, long long offset);
 
-/* The armings that bring an empty loop to the state before step `position`, in order of deadline
- * and followed by a STEP_STOP. The caller frees them with g_free. */
-Step *scriptLiveTimersAt(const Script *script, size_t position);
+/* The operations that bring an empty loop or queue to the state before step `position`, and then a
+ * STEP_STOP. They end with each live timer's arming, in order of deadline. For a trace, others come
+ * first, which lay the timers out as its history did. The caller frees them with g_free. */
+Step *scriptStepsToReach(const Script *script, size_t position);
+/* The time that a player starts with there. */
+long long scriptTimeAt(const Script *script, size_t position);
 
 /* The first place from `position` on at which the timed part may be cut, or else its end. */
 size_t scriptNextCut(const Script *script, size_t position);

@@ -54,6 +54,14 @@ typedef struct CommonDelay {
 
 enum { MAX_COMMON_DELAYS = UINT8_MAX };
 
+static inline Step arming(uint32_t timer, long long delayNs) {
+    return (Step){.kind = STEP_ARM, .timer = timer, .ns = delayNs};
+}
+
+static inline Step cancelling(uint32_t timer) {
+    return (Step){.kind = STEP_CANCEL, .timer = timer};
+}
+
 static inline bool stepIsOperation(const Step *step) {
     return step->kind <= STEP_CANCEL;
 }

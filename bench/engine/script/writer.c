@@ -177,6 +177,7 @@ void writerStartPass(Writer *writer, StepKind kind, long long time) {
                           .firesNothing = kind == STEP_PASS && !writer->openCallbacks});
     aeAdvanceClock(writer->loop, time - writer->now);
     writer->now = time;
+    writer->script->passes += kind != STEP_SEARCH;
     writer->script->nests |= writer->openCallbacks > 0;
     writer->handlerIsOpen = kind == STEP_PASS;
     writer->timersHaveRun = writer->armedDueTimer = false;

@@ -35,25 +35,19 @@ static bool tellsTime(clockid_t clock) {
     return clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE || clock == CLOCK_REALTIME;
 }
 
-/* Not inlined, so that clock_gettime's path for the harness's time need save no registers. */
-__attribute__((noinline)) static int readInAnyMode(clockid_t clock, struct timespec *time) {
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved.
+int clock_gettime(clockid_t clock, struct timespec *time) {
     if (mode == CLOCK_MODE_REPORT) {
         *time = tellsTime(clock) ? harnessNow : asTimespec(clockCpuNs);
         return 0;
     }
     int result = readRealClock(clock, time);
-    if (mode != CLOCK_MODE_REAL && tellsTime(clock)) *time = harnessNow;
-    return result;
-}
-
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved.
-int clock_gettime(clockid_t clock, struct timespec *time) {
-    if (mode != CLOCK_MODE_HARNESS || !tellsTime(clock)) return readInAnyMode(clock, time);
+    if (mode == CLOCK_MODE_REAL || !tellsTime(clock)) return result;
     /* Field by field: one wide load of two fields that were just stored apart would stall. */
     const volatile struct timespec *now = &harnessNow;
     time->tv_sec = now->tv_sec;
     time->tv_nsec = now->tv_nsec;
-    return 0;
+    return result;
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved.
@@ -78,10 +72,6 @@ static long long readRealNs(clockid_t clock) {
     struct timespec now;
     readRealClock(clock, &now);
     return (long long)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
-void clockPayForReading(void) {
-    if (mode == CLOCK_MODE_HARNESS) readRealNs(CLOCK_MONOTONIC);
 }
 
 long long realNowNs(void) {

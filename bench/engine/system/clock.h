@@ -5,8 +5,7 @@
 
 typedef enum ClockMode {
     CLOCK_MODE_REAL,
-    CLOCK_MODE_HARNESS,
-    CLOCK_MODE_HARNESS_AT_REAL_COST, /* Each reading also reads the real clock. */
+    CLOCK_MODE_HARNESS, /* Each reading also reads the real clock, and so has its real cost. */
     /* For reporting a sample: the harness's time, and clockCpuNs as the processor time used. */
     CLOCK_MODE_REPORT
 } ClockMode;
@@ -19,9 +18,6 @@ extern long long clockCpuNs;
 
 void clockSetMode(ClockMode mode);
 void clockSet(long long ns);
-/* In CLOCK_MODE_HARNESS, reading the time costs next to nothing. This then reads the real clock, so
- * that a loop is still charged for a reading that it would have made. */
-void clockPayForReading(void);
 
 /* CLOCK_MONOTONIC and this thread's processor time, whatever the mode. */
 long long realNowNs(void);

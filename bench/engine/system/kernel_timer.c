@@ -13,10 +13,8 @@
 long long kernelTimerDeadlineNs = LLONG_MAX;
 long long kernelTimerSettings;
 
-static KernelTimerMode mode;
+static bool isReal = true;
 static int standIn = -1, unwatched = -1;
-static bool awaitsRegistration;
-static struct epoll_event stubbedEvent;
 
 static int createForReal(int clock, int flags) {
     return (int)syscall(SYS_timerfd_create, clock, flags);
@@ -28,10 +26,10 @@ static int setForReal(int fd, int flags, const struct itimerspec *value, struct 
     return next(fd, flags, value, old);
 }
 
-bool kernelTimerSetMode(KernelTimerMode newMode) {
-    mode = newMode;
+bool kernelTimerFollow(ClockMode mode) {
+    isReal = mode == CLOCK_MODE_REAL;
     kernelTimerDeadlineNs = LLONG_MAX;
-    if (mode != KERNEL_TIMER_ON_HARNESS_CLOCK || standIn >= 0) return true;
+    if (isReal || standIn >= 0) return true;
     /* Made now, so that a client process which starts before the loop wants its timer has it too.
      */
     standIn = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -49,16 +47,9 @@ void kernelTimerMakeReady(void) {
     eventfd_write(standIn, 1);
 }
 
-const struct epoll_event *kernelTimerStubbedEvent(void) {
-    return mode == KERNEL_TIMER_STUBBED ? &stubbedEvent : NULL;
-}
-
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved.
 int timerfd_create(int clock, int flags) {
-    if (mode == KERNEL_TIMER_REAL) return createForReal(clock, flags);
-    /* With no real poll to see it, it can be ready for every read that an expiry brings. */
-    awaitsRegistration = mode == KERNEL_TIMER_STUBBED;
-    if (awaitsRegistration) return eventfd(UINT_MAX, EFD_CLOEXEC | EFD_SEMAPHORE);
+    if (isReal) return createForReal(clock, flags);
     /* An earlier loop may have left it ready, or made it blocking. */
     fcntl(standIn, F_SETFL, O_NONBLOCK);
     eventfd_t ofEarlierLoop;
@@ -69,7 +60,7 @@ int timerfd_create(int clock, int flags) {
 
 int timerfd_settime(int fd, int flags, const struct itimerspec *value, struct itimerspec *old) {
     kernelTimerSettings++;
-    if (mode == KERNEL_TIMER_REAL) return setForReal(fd, flags, value, old);
+    if (isReal) return setForReal(fd, flags, value, old);
     struct itimerspec delay = {0};
     kernelTimerDeadlineNs = LLONG_MAX;
     bool isSet = value->it_value.tv_sec || value->it_value.tv_nsec;
@@ -81,15 +72,6 @@ int timerfd_settime(int fd, int flags, const struct itimerspec *value, struct it
         long long delayNs = kernelTimerIsDue() ? 1 : kernelTimerDeadlineNs - harnessNowNs;
         delay.it_value = (struct timespec){delayNs / NS_PER_SECOND, delayNs % NS_PER_SECOND};
     }
-    return mode == KERNEL_TIMER_STUBBED ? 0 : setForReal(unwatched, 0, &delay, old);
-}
-
-int epoll_ctl(int poller, int operation, int fd, struct epoll_event *event) {
-    if (awaitsRegistration && operation == EPOLL_CTL_ADD) {
-        stubbedEvent = (struct epoll_event){.events = EPOLLIN, .data = event->data};
-        awaitsRegistration = false;
-        return 0; /* A real poll would find it ready at once. */
-    }
-    return (int)syscall(SYS_epoll_ctl, poller, operation, fd, event);
+    return setForReal(unwatched, 0, &delay, old);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

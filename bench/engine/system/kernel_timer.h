@@ -11,16 +11,9 @@
 #include "clock.h"
 
 #include <stdbool.h>
-#include <sys/epoll.h>
 
-typedef enum KernelTimerMode {
-    KERNEL_TIMER_REAL,
-    KERNEL_TIMER_ON_HARNESS_CLOCK,
-    KERNEL_TIMER_STUBBED /* A setting is free, and the poll's stub reports the expiry. */
-} KernelTimerMode;
-
-/* Call it before a loop is opened. False, with errno, on failure. */
-bool kernelTimerSetMode(KernelTimerMode mode);
+/* Call it with the clock's mode, before a loop is opened. False, with errno, on failure. */
+bool kernelTimerFollow(ClockMode mode);
 
 /* On the harness's clock, or LLONG_MAX while the timer is not set. */
 extern long long kernelTimerDeadlineNs;
@@ -33,7 +26,5 @@ static inline bool kernelTimerIsDue(void) {
 /* True once for each expiry. The caller must then have the timer made ready. */
 bool kernelTimerTakeExpiry(void);
 void kernelTimerMakeReady(void);
-/* What the stub reports for an expiry; or NULL if the kernel must, as the timer is not stubbed. */
-const struct epoll_event *kernelTimerStubbedEvent(void);
 
 #endif

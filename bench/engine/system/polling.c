@@ -102,22 +102,14 @@ static int wakeInVain(const Poll *call, long long expiryNs) {
     return callKernel(call, true);
 }
 
-static inline int answerFromStub(struct epoll_event *events) {
-    *events = trafficEvent;
-    return 1;
-}
-
-/* Not inlined, so that the stub's path need save no registers. */
-__attribute__((noinline)) static int pollInAnyMode(const Poll *call) {
-    if (polling.touchesWorkingSet) workingSetTouch();
+static int pollFor(const Poll *call) {
+    pollStartNs = harnessNowNs;
+    clockSet(harnessNowNs + polling.stepNs);
+    polling.stepNs = 0;
+    if (workingSetIsOn) workingSetTouch();
     long long expiryNs = kernelTimerDeadlineNs;
     bool timerExpires = kernelTimerTakeExpiry();
-    if (polling.isStubbed && !timerExpires) return answerFromStub(call->events);
-    if (polling.isStubbed && kernelTimerStubbedEvent() && call->room > 1) {
-        call->events[1] = *kernelTimerStubbedEvent();
-        return 1 + answerFromStub(call->events);
-    }
-    polling.realPolls++;
+    polling.count++;
     if (isSleeping && timerExpires && polling.firesNothing && expiryNs < harnessNowNs)
         return wakeInVain(call, expiryNs);
     if (isSleeping) return sleepUntilWoken(call, timerExpires);
@@ -130,32 +122,21 @@ __attribute__((noinline)) static int pollInAnyMode(const Poll *call) {
     return count;
 }
 
-/* Returns whether nothing is left to do but answer from the stub. */
-static inline bool moveClock(void) {
-    pollStartNs = harnessNowNs;
-    clockSet(harnessNowNs + polling.stepNs);
-    polling.stepNs = 0;
-    return polling.isStubbed && !polling.touchesWorkingSet && !kernelTimerIsDue();
-}
-
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved.
 int epoll_wait(int fd, struct epoll_event *events, int room, int timeoutMs) {
-    if (moveClock()) return answerFromStub(events);
-    return pollInAnyMode(&(Poll){EPOLL_WAIT, fd, events, room, timeoutMs, NULL, NULL});
+    return pollFor(&(Poll){EPOLL_WAIT, fd, events, room, timeoutMs, NULL, NULL});
 }
 
 int epoll_pwait(int fd, struct epoll_event *events, int room, int timeoutMs, const sigset_t *mask) {
-    if (moveClock()) return answerFromStub(events);
-    return pollInAnyMode(&(Poll){EPOLL_PWAIT, fd, events, room, timeoutMs, NULL, mask});
+    return pollFor(&(Poll){EPOLL_PWAIT, fd, events, room, timeoutMs, NULL, mask});
 }
 
 /* On 32 bits the kernel's timespec is not libc's. The harness then does not see these polls. */
 #if __WORDSIZE == 64
 int epoll_pwait2(int fd, struct epoll_event *events, int room, const struct timespec *timeout,
                  const sigset_t *mask) {
-    if (moveClock()) return answerFromStub(events);
     bool waits = !timeout || timeout->tv_sec || timeout->tv_nsec;
-    return pollInAnyMode(&(Poll){EPOLL_PWAIT2, fd, events, room, waits, timeout, mask});
+    return pollFor(&(Poll){EPOLL_PWAIT2, fd, events, room, waits, timeout, mask});
 }
 
 /* A library that was built for a glibc before 2.35 calls epoll_pwait2 by its number. Like glibc's,

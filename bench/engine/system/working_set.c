@@ -4,6 +4,8 @@
 
 enum { CACHE_LINE = 64 };
 
+bool workingSetIsOn;
+
 static volatile char *memory;
 static size_t size;
 static long long (*readClock)(void);

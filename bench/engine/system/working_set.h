@@ -2,7 +2,11 @@
 #ifndef AETIMERS_BENCH_WORKING_SET_H
 #define AETIMERS_BENCH_WORKING_SET_H
 
+#include <stdbool.h>
 #include <stddef.h>
+
+/* While it is on, each pass starts with workingSetTouch. */
+extern bool workingSetIsOn;
 
 /* `readClock` is the clock that the passes are timed by. */
 void workingSetCreate(size_t bytes, long long (*readClock)(void));

@@ -164,7 +164,7 @@ static void serve(uint32_t connection) {
     served += (Request)count;
     if (wasWarmingUp && served >= 0) {
         timedFrom = served;
-        polling.realPolls = firings = 0;
+        polling.count = firings = 0;
         trialStartTiming();
     }
     if (served == endRequest) trial.adapter->stop();
@@ -253,8 +253,7 @@ static void runServer(void) {
     double requests = trial.sample->operations = (double)(served - timedFrom);
     trialSetCounter("request_cpu_ns", (double)trial.sample->cpuNs / requests);
     trialSetCounter("busy_share", (double)trial.sample->cpuNs / (double)trial.sample->wallNs);
-    if (polling.realPolls)
-        trialSetCounter("requests_per_pass", requests / (double)polling.realPolls);
+    if (polling.count) trialSetCounter("requests_per_pass", requests / (double)polling.count);
     trialSetCounter("fired", (double)firings);
 }
 

@@ -164,8 +164,9 @@ def _outcomes(table: Json) -> tuple[float, float, float, bool]:
 
 def _traits(table: Json) -> list[str]:
     found = [_word("traits", each, list(traits.OF_SCENARIOS)) for each in _as_list(table, "traits")]
-    if _option(table, "poll", "stub", "real") == "stub":
-        found.append("stub-poll")
+    needs_loop = {"probe", "timed-passes", "classic"} & set(found)
+    if _option(table, "poll", "none", "stub", "real") != "real" and not needs_loop:
+        found.append("bare-queue")
     if _option(table, "handles", "connection", "array") == "connection":
         found.append("connections")
     return found

@@ -1,8 +1,9 @@
 """Copies of the user's files, taken when a run starts. The run measures and keeps these, whatever
 is saved over the originals meanwhile."""
 
+import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -27,26 +28,33 @@ def naming(path: Path) -> Iterator[None]:
 class Snapshot:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        # For each original, its copy's path within `folder`, and later within the run's folder.
+        # For each input, its copy's path within `folder`, and later within the run's folder.
         self.places: dict[Path, Path] = {}
+        self.files: dict[Path, dict[Path, Path]] = {}  # The same for each file of an input.
 
-    def take(self, path: Path,
+    def take(self, path: Path, files: Iterable[Path] = (),
              open_file: Callable[[Path], IO[bytes]] = lambda path: path.open("rb")) -> None:
+        """`files` are all that a source or a folder is compiled from. Their layout is kept."""
         if path in self.places:
             return
-        place = Path("inputs", path.name)
-        if place in self.places.values():
-            place = Path("inputs", f"{len(self.places)}.d", path.name)
-        (self.folder / place).parent.mkdir(parents=True, exist_ok=True)
-        with naming(path), open_file(path) as original, (self.folder / place).open("wb") as copy:
-            shutil.copyfileobj(original, copy)
-        self.places[path] = place
+        own = Path(os.path.abspath(path))
+        files = list(files) or [own]
+        top, start = Path(os.path.commonpath([own.parent, *files])), Path("inputs")
+        if any((self.folder / start / each.relative_to(top).parts[0]).exists() for each in files):
+            start /= f"{len(self.places)}.d"
+        self.places[path] = start / own.relative_to(top)
+        self.files[path] = {each: start / each.relative_to(top) for each in sorted(files)}
+        for file, place in self.files[path].items():
+            (self.folder / place).parent.mkdir(parents=True, exist_ok=True)
+            with naming(file), open_file(file) as given, (self.folder / place).open("wb") as copy:
+                shutil.copyfileobj(given, copy)
 
     def copy_of(self, path: Path) -> Path:
         return self.folder / self.places[path]
 
     def check_unchanged(self, path: Path) -> None:
-        """For a source or a library, which is used where it lies as it may need its neighbours."""
-        with naming(path):
-            if path.read_bytes() != self.copy_of(path).read_bytes():
-                raise BadInput("the file was changed during the run")
+        """For sources or a library, which are used where they lie."""
+        for file, place in self.files[path].items():
+            with naming(file):
+                if file.read_bytes() != (self.folder / place).read_bytes():
+                    raise BadInput("the file was changed during the run")

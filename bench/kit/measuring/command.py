@@ -11,7 +11,8 @@ from .. import Json, Refusal, say, store
 from ..inputs import trace
 from ..inputs.snapshot import Snapshot
 from . import WrongFlag, build, counts, engine, implementations, interruption, machine, manifest
-from . import listing, options as command_line, packages, plan, strategies, sweeps, workloads
+from . import listing, options as command_line, packages, plan, queues, strategies, sweeps
+from . import workloads
 from .engine import Engine
 from .measure import Measurement
 
@@ -33,7 +34,7 @@ def _install(options: argparse.Namespace) -> None:
     packages.require([*packages.FOR_BUILDING, *packages.FOR_REPORTS,
                       *["valgrind"] * (options.instructions or options.explain)])
     wanted = [package for name, package in packages.of_peers().items()
-              if name in (options.implementations or [name])]
+              if not {name, "all"}.isdisjoint(options.implementations or [name])]
     if not packages.install(wanted):
         say("Going on without them: they are only peers.")
 
@@ -41,9 +42,8 @@ def _install(options: argparse.Namespace) -> None:
 def _take_snapshot(options: argparse.Namespace, scratch: Path) -> Snapshot:
     snapshot = Snapshot(scratch)
     for path in options.trace:
-        snapshot.take(path, trace.open_file)
-    for path in (*options.scenario, *(request.path for request in options.strategy),
-                 *filter(None, [options.classic_ae])):
+        snapshot.take(path, open_file=trace.open_file)
+    for path in *options.scenario, *filter(None, [options.classic_ae]):
         snapshot.take(path)
     return snapshot
 
@@ -77,19 +77,30 @@ class _Saver:
             store.clear(self.folder)
         store.save(self.folder, measurement.context | self._context, self._facts, measurement.rows)
         self.has_saved = True
-        for place in self._snapshot.places.values() if is_first else ():
-            store.keep(self.folder, place, self._snapshot.folder / place)
+        for files in self._snapshot.files.values() if is_first else ():
+            for place in files.values():
+                store.keep(self.folder, place, self._snapshot.folder / place)
 
 
 def _measure(options: argparse.Namespace, arguments: Sequence[str], snapshot: Snapshot,
              builds: Path) -> int:
     outside = strategies.variants(options.strategy, options.implementations or ())
-    timed_build = build.build(builds, outside)
-    counting_engine = (build.build(builds, outside, counting=True) / build.ENGINE
+    given = [queues.sources_of(path) for path in dict.fromkeys(options.queue)]
+    compiled = {each.path: build.files_compiled(each.words, each.folder) for each in given} | {
+        request.path: build.files_of_strategy([one for one in outside if one.path == request.path])
+        for request in options.strategy}
+    for path, files in compiled.items():
+        snapshot.take(path, files)
+    added = given + queues.install_shipped(options.implementations or ())
+    timed_build = build.build(builds, outside, added)
+    if options.strategy:
+        build.check_conformance(timed_build)
+    counting_engine = (build.build(builds, outside, added, counting=True) / build.ENGINE
                        if options.explain else None)
-    of_builds = {name: build.engine_of(name, builds, outside) for name in options.builds or ()}
-    for request in options.strategy:
-        snapshot.check_unchanged(request.path)
+    of_builds = {name: build.engine_of(name, builds, outside, added)
+                 for name in options.builds or ()}
+    for path in compiled:
+        snapshot.check_unchanged(path)
     # These would change the default strategy, or set Google Benchmark's flags.
     program = Engine(timed_build / build.ENGINE, options.classic_ae, {
         name: value for name, value in os.environ.items()
@@ -101,8 +112,7 @@ def _measure(options: argparse.Namespace, arguments: Sequence[str], snapshot: Sn
         print(listing.text(loads, loops))
         return 0
 
-    loads, chosen = sweeps.expand(options, loads, plan.choose_workloads(options, loads))
-    plan.choose_implementations(options, loops)  # A wrong name is refused before the long reading.
+    loads, chosen = sweeps.expand(options, loads, plan.choose_workloads(options, loads, loops))
     if any(each.trace for each in chosen):
         say("Reading the traces.")
     program.load_traces(chosen)

@@ -56,7 +56,8 @@ def _processes(plan: Plan, rows: dict[Case, Json]) -> list[tuple[Workload, list[
         most = min(row["timed_share"], 1 / 16) if row["slow"] else 1
         share = 16.0**math.floor(math.log(most, 16))
         groups[case.workload, share].append(case)
-    return [(plan.workloads[name], cases, replace(plan.settings, seed=SEED, timed_share=share))
+    return [(plan.workloads[name], cases,
+             replace(plan.settings, seed=SEED, timed_share=share, probes_queues=False))
             for (name, share), cases in groups.items()]
 
 

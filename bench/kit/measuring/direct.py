@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import Refusal, say
 from ..case import Case
-from . import WrongFlag, flags, implementations, refuse_unknown, sweeps, workloads
+from . import WrongFlag, flags, implementations, plan, refuse_unknown, sweeps, workloads
 from .engine import Engine, Settings, context
 from .implementations import Implementation
 from .workloads import Workload
@@ -34,12 +34,15 @@ def _choose_workloads(options: argparse.Namespace, offered: list[Workload]) -> l
     if options.workloads is not None:
         return workloads.named(offered, options.workloads)
     if options.scenario:
-        return [each for each in offered if each.has("given")]
+        return [each for each in offered if each.has("given")
+                and (each.trace or not each.made_from)]
     # Loading our traces takes seconds, so they have to be asked for.
     return [each for each in offered if not each.has("corpus", "held-out")]
 
 
-def _choose_implementations(names: list[str] | None, offered: list[Implementation]) -> list[str]:
+def _choose_implementations(names: list[str] | None,
+                            offered: list[Implementation]) -> list[Implementation]:
+    names = None if names == ["all"] else names
     refuse_unknown("--implementations", names or [], [each.name for each in offered])
     chosen = [each for each in offered if names is None or each.name in names]
     for each in chosen:
@@ -48,7 +51,7 @@ def _choose_implementations(names: list[str] | None, offered: list[Implementatio
             if names:
                 raise WrongFlag(problem)
             say(f"ae-bench: {problem}")
-    return [each.name for each in chosen if each.role != "missing"]
+    return [each for each in chosen if each.role != "missing"]
 
 
 def _sizes(given: list[int] | None, workload: Workload) -> list[int]:
@@ -61,11 +64,13 @@ def _run(engine: Engine, options: argparse.Namespace, googles_flags: list[str]) 
     facts = engine.describe()
     loops = implementations.find(facts)
     loads = workloads.find(facts, options.trace, options.scenario)
-    _, chosen = sweeps.expand(options, loads, _choose_workloads(options, loads))
+    loops_chosen = _choose_implementations(options.implementations, loops)
+    named = [each for each in loops_chosen if options.implementations or each.name == "classic"]
+    _, chosen = sweeps.expand(options, loads,
+                              plan.with_loops(_choose_workloads(options, loads), loads, named))
     engine.load_traces(chosen)
-    names = _choose_implementations(options.implementations, loops)
-    work = [(each, [Case(each.name, name, n) for n in _sizes(options.sizes, each)
-                    for name in names]) for each in chosen]
+    work = [(each, [Case(each.name, one.name, n) for n in _sizes(options.sizes, each)
+                    for one in loops_chosen if one.runs_on(each)]) for each in chosen]
     settings = flags.settings(options, Settings())
     engine.become(work, settings, context(facts, loops, settings), googles_flags)
 

@@ -37,6 +37,7 @@ class Settings:
     max_seconds: float = 60
     timed_share: float = 0  # 0 lets the warm-up decide.
     tries: int = 3  # For a sample that loses the processor.
+    probes_queues: bool = True  # For their bytes, longest calls and vain wake-ups.
 
     def for_engine(self) -> Json:
         usual_cancel_share = 0.9816843611112658  # 1 - e^-4: a time-out lasts 4n operations.
@@ -196,7 +197,7 @@ def context(facts: Json, offered: list[Implementation], settings: Settings) -> d
         return ",".join(each.name for each in offered if each.role in roles) or "none"
 
     numbers = {key: f"{value:.16g}" for key, value in settings.for_engine().items()
-               if key not in ("timed_share", "tries")}
+               if key not in ("timed_share", "tries", "probes_queues")}
     ours = {"strategies": names("strategy", "outside"), "missing_peers": names("missing"),
             **facts["build"], **numbers}
     return {**{f"{each.name}_version": each.version for each in offered if each.role == "peer"},

@@ -85,7 +85,7 @@ class Parser(argparse.ArgumentParser):
     def add_shared_flags(self) -> None:
         add = self.add_argument_group("what to measure (commas separate a LIST)").add_argument
         add("--workloads", type=words, metavar="LIST", help="workloads, or groups such as core")
-        add("--implementations", type=words, metavar="LIST", help="strategies and peers")
+        add("--implementations", type=words, metavar="LIST", help="names, or all")
         add("--sizes", type=_several(whole(0, 10_000_000)), metavar="LIST",
             help="numbers of live timers")
         add("--seed", type=whole(0, 2**53 - 1), metavar="N", help="of the first stream")

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from .. import Json
 from . import WrongFlag, packages
 from .strategies import Variant
+from .workloads import Workload
 
 BASELINE = "list"  # ae's own O(N) search.
 REFERENCE = "libev"  # A score is its time over ours.
@@ -14,15 +15,26 @@ TWIN = "twin"
 
 @dataclass(frozen=True)
 class Implementation:
-    """analysis/catalogue.py lists the roles and traits."""
     name: str
+    # "strategy", "outside" (one that was added), "queue", "calls" (another use of our loop), "peer"
+    # (another loop), "missing" (a peer that is not installed) or "twin".
     role: str
     description: str
     traits: list[str] = field(default_factory=list)
     version: str = ""
     package: str = ""  # Debian's, for a peer.
+    author: str = ""  # These three are from a queue's adapter.
+    tick_ns: int = 0
+    ordered: bool = False
     twin_of: str = ""
     sweep: Json = field(default_factory=dict)  # For a strategy that --strategy gave macros.
+
+    @property
+    def is_only_a_loop(self) -> bool:
+        return self.role in ("calls", "peer")
+
+    def runs_on(self, workload: Workload) -> bool:
+        return not self.is_only_a_loop if workload.has("bare-queue") else self.role != "queue"
 
     def entry(self) -> Json:
         """For a run's catalogue."""
@@ -33,7 +45,8 @@ def find(facts: Json, outside: Sequence[Variant] = ()) -> list[Implementation]:
     """Those that the engine says it has, and the peers that it was built without."""
     peers = packages.of_peers()
     special = {"default": facts["build"]["default_timer"], "baseline": BASELINE,
-               "reference": REFERENCE, "kernel-timer": "wheel-kernel-timer"}
+               "reference": REFERENCE, "kernel-timer": "wheel-kernel-timer", "floor": "floor",
+               "yardstick": "plain-heap"}
     built = {each["name"] for each in facts["implementations"] if each["role"] == "peer"}
     missing = [{"name": name, "role": "missing", "description": "Another event loop"}
                for name in peers if name not in built]
@@ -42,10 +55,10 @@ def find(facts: Json, outside: Sequence[Variant] = ()) -> list[Implementation]:
                             sweep=sweeps.get(each["name"], {}),
                             traits=[trait for trait in special if special[trait] == each["name"]])
              for each in facts["implementations"] + missing]
-    names = [TWIN, *(each.name for each in found)]
+    names = [TWIN, "all", *(each.name for each in found)]
     for each in found:
-        if names.count(each.name) > 1 or each.role == "outside" and each.name == "classic":
-            raise WrongFlag(f"the benchmark already has a {each.name}: rename your strategy")
+        if names.count(each.name) > 1 or each.role != "peer" and each.name == "classic":
+            raise WrongFlag(f"the benchmark already has a {each.name}: rename yours")
     return found
 
 

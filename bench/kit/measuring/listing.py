@@ -4,13 +4,13 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
 
-from . import strategies
+from . import queues, strategies
 from .implementations import Implementation
 from .workloads import Workload
 
 _WIDTH, _INDENT = 100, 14
 _HEADING_OF_ROLE = {"strategy": "strategies", "outside": "added", "calls": "our loop",
-                    "peer": "other loops", "missing": "missing"}
+                    "queue": "bare queues", "peer": "other loops", "missing": "missing"}
 
 
 def _families(names: Iterable[str]) -> list[str]:
@@ -45,11 +45,13 @@ def text(loads: list[Workload], loops: list[Implementation]) -> str:
     for loop in loops:
         implementations[_HEADING_OF_ROLE.get(loop.role, loop.role)].append(loop.name)
     implementations["when named"] = [path.stem for path in strategies.shipped_files()]
-    ways = dict.fromkeys(f"{load.way_of_replay}TRACE" for load in loads if load.made_from)
-    groups = "all core batch scenarios, and any part of a name before a dash"
+    implementations["by others"] = queues.shipped_names()
+    ways = dict.fromkeys(f"{load.way_of_replay}{'TRACE' if load.trace else 'SCENARIO'}"
+                         for load in loads if load.made_from)
+    groups = "all core batch scenarios large, and any part of a name before a dash"
     return "\n".join([
         "--workloads (docs/workloads.md describes them)",
         *_paragraphs({heading: _families(names) for heading, names in workloads.items()}),
-        *_paragraphs({"each trace": list(ways), "groups": [groups]}),
+        *_paragraphs({"in a loop": list(ways), "groups": [groups]}),
         "--implementations",
         *_paragraphs(implementations)])

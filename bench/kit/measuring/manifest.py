@@ -1,7 +1,6 @@
 """Builds a run's manifest: the command, machine, compiler and inputs needed to repeat it."""
 
 import argparse
-import json
 import os
 import platform
 import re
@@ -10,7 +9,6 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from datetime import datetime, timezone
-from itertools import takewhile
 from pathlib import Path
 
 from .. import Json
@@ -42,13 +40,8 @@ def _cpu() -> str:
 
 
 def _compiler(build_folder: Path) -> Json:
-    command = next(entry["command"]
-                   for entry in json.loads((build_folder / "compile_commands.json").read_text())
-                   if Path(entry["file"]).parent.name == "timers")
-    words = shlex.split(command)
-    compiler = takewhile(lambda word: not word.startswith("-"), words)
+    compiler, flags = build.compiler_of(build_folder, "plain-heap.c")
     version = subprocess.run([*compiler, "--version"], capture_output=True, text=True).stdout
-    flags = [word for word in words if re.match(r"-([ODUgm]|f(?!diagnostics)|std=)", word)]
     return {"compiler": version.partition("\n")[0], "flags": " ".join(flags)}
 
 
@@ -67,7 +60,7 @@ def _repeating_command(options: argparse.Namespace, snapshot: Snapshot) -> str:
             continue
         if name == "strategy":
             words += [f"{flag}={each.spelled(snapshot.places[each.path])}" for each in value]
-        elif name in ("trace", "scenario", "classic_ae"):
+        elif name in ("trace", "scenario", "queue", "classic_ae"):
             paths = value if isinstance(value, list) else [value]
             words += [f"{flag}={snapshot.places[path]}" for path in paths]
         elif isinstance(value, list):
@@ -79,7 +72,7 @@ def _repeating_command(options: argparse.Namespace, snapshot: Snapshot) -> str:
 
 def _checksums(options: argparse.Namespace, snapshot: Snapshot, plan: Plan) -> dict[str, str]:
     files = {"trace": [each.trace.path for each in plan.workloads.values() if each.trace],
-             "scenario": options.scenario,
+             "scenario": options.scenario, "queue": options.queue,
              "strategy": [request.path for request in options.strategy],
              "classic_ae": [options.classic_ae] * bool(options.classic_ae)}
     found: dict[str, str] = {}
@@ -87,8 +80,9 @@ def _checksums(options: argparse.Namespace, snapshot: Snapshot, plan: Plan) -> d
         for path in dict.fromkeys(paths):
             label = f"{kind} {path.name}"
             label += f" ({len(found)})" * (label in found)
-            measured = snapshot.copy_of(path) if path in snapshot.places else path
-            found[label] = f"{path.name} (SHA-256 {file_digest(measured)})"
+            measured = [snapshot.folder / place
+                        for place in snapshot.files.get(path, {}).values()] or [path]
+            found[label] = f"{path.name} (SHA-256 {file_digest(*measured)})"
     return found
 
 

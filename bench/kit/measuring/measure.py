@@ -43,6 +43,7 @@ class Measurement:
     def _sample(self, cases: list[Case], seed: int) -> list[Json]:
         # On a busy machine a second try would fare no better.
         settings = replace(self._plan.settings, seed=seed,
+                           probes_queues=seed == self._plan.settings.seed,
                            tries=1 if self._machine_is_busy else self._plan.settings.tries)
         try:
             results = self._engine.measure(self._plan.workloads[cases[0].workload], cases, settings)

@@ -5,8 +5,9 @@ import random
 import re
 import shutil
 from collections.abc import Sequence
+from pathlib import Path
 
-from . import flags
+from . import flags, queues
 from .strategies import Request
 
 # The flags that --report takes, beside those for its files.
@@ -29,6 +30,12 @@ def _strategy(text: str) -> Request:
         request.sweeps[macro] = list(dict.fromkeys([*request.sweeps.get(macro, []),
                                                     *values.split(",")]))
     return request
+
+
+def _queue(text: str) -> Path:
+    if not flags.path(text).is_dir() and flags.file(text).suffix not in queues.SUFFIXES:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a C or C++ file, nor a folder")
+    return flags.path(text)
 
 
 def _builds(text: str) -> list[str]:
@@ -54,6 +61,8 @@ def _parser() -> flags.Parser:
     parser.add_shared_flags()
 
     add = parser.add_argument_group("more").add_argument
+    add("--queue", type=_queue, metavar="PATH", **flags.SEVERAL_FILES,
+        help="your queues, each a C or C++ file or a folder, with its adapter")
     add("--strategy", type=_strategy, metavar="FILE.c[:MACRO=1,2]...", **flags.SEVERAL_FILES,
         help="your strategies, to check and to measure at each combination of the macros' values")
     add("--builds", type=_builds, metavar="LIST",

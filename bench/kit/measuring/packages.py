@@ -40,9 +40,17 @@ def require_versions() -> None:
         raise Refusal(f"the benchmark needs {', and '.join(old)}")
 
 
+def table(file: Path) -> list[list[str]]:
+    return [words for line in file.read_text().splitlines()
+            if (words := line.partition("#")[0].split())]
+
+
 def of_peers() -> dict[str, str]:
-    lines = (BENCH / "engine/adapters/peers.txt").read_text().splitlines()
-    return {words[0]: words[1] for line in lines if (words := line.partition("#")[0].split())}
+    return {words[0]: words[1] for words in table(BENCH / "engine/adapters/peers.txt")}
+
+
+def version_of(package: str) -> str:
+    return _call("installed_version", package).stdout.strip()
 
 
 def are_present(packages: Sequence[str]) -> list[bool]:

@@ -3,8 +3,9 @@
 import argparse
 from dataclasses import dataclass
 
+from .. import say
 from ..case import Case
-from . import WrongFlag, flags, implementations, refuse_unknown, strategies, workloads
+from . import WrongFlag, flags, implementations, queues, refuse_unknown, strategies, workloads
 from .engine import Settings
 from .implementations import TWIN, Implementation
 from .workloads import Workload
@@ -43,54 +44,77 @@ def _is_default_run(options: argparse.Namespace) -> bool:
                 or options.scale or options.working_set or options.builds)
 
 
-def _is_default_workload(workload: Workload) -> bool:
+def _is_usual(options: argparse.Namespace, workload: Workload) -> bool:
+    """For a run that names no workload."""
+    varies = options.builds or options.scale or options.working_set
+    if workload.has("large") and (varies or workloads.LARGE_TRACES[0] not in (workload.name,
+                                                                              workload.made_from)):
+        return False
+    if options.queue and not workload.has("bare-queue"):
+        return False
+    if varies:
+        return workload.has("held-out") and workload.has(
+            "bare-queue" if options.queue else "sleeping" if options.builds else "polled")
+    if options.quick:
+        return workload.has("core", "control", "still", "corpus") and not workload.made_from
     if workload.trace:
-        return workload.has("recorded", "sleeping")
+        return (workload.has("corpus") and workload.has("recorded") if options.sizes else
+                workload.has("recorded") or workload.has("sleeping") and not workload.has("large"))
+    if options.sizes:
+        return not workload.has("overhead", "live", "polled")
     return workload.has("overhead") or workload.has("search") and workload.has("still")
 
 
-def choose_workloads(options: argparse.Namespace, offered: list[Workload]) -> list[Workload]:
-    chosen = {each.name for each in workloads.named(offered, options.workloads or [])}
-    chosen |= {each.name for each in offered if each.has("given") and not each.made_from}
+def with_loops(chosen: list[Workload], offered: list[Workload],
+               named: list[Implementation]) -> list[Workload]:
+    """A loop that is named cannot run on a bare queue, so it gets the same work in a loop."""
+    loops = ", ".join(each.name for each in named if each.is_only_a_loop)
+    names = {each.name for each in chosen}
+    polled = [each.name for each in offered if each.has("polled") and each.made_from in names]
+    if not loops or not polled:
+        return chosen
+    say(f"A bare queue has no loop, so the figures of {loops} are under {polled[0]}"
+        + " and the other polled workloads" * (len(polled) > 1) + ".")
+    return [each for each in offered if each.name in names or each.name in polled]
+
+
+def choose_workloads(options: argparse.Namespace, offered: list[Workload],
+                     loops: list[Implementation]) -> list[Workload]:
+    names = {each.name for each in workloads.named(offered, options.workloads or [])}
+    names |= {each.name for each in offered if each.has("given") and not each.made_from}
     # A question that is put to our traces is put to the user's too.
-    ways = {each.way_of_replay for each in offered if each.name in chosen and not each.has("given")}
-    chosen |= {each.name for each in offered if each.has("given") and each.way_of_replay in ways}
+    ways = {each.way_of_replay for each in offered if each.name in names and not each.has("given")}
+    names |= {each.name for each in offered if each.has("given") and each.way_of_replay in ways}
     if options.builds and not options.workloads:
-        chosen |= {each.name for each in offered if each.has("given") and each.has("sleeping")}
-    if chosen:
-        return [each for each in offered if each.name in chosen
-                or each.has("polled") and each.made_from in chosen and not options.quick]
-    if options.builds:
-        return [each for each in offered if each.has("held-out") and each.has("sleeping")]
-    if options.scale or options.working_set:
-        return [each for each in offered if each.has("held-out") and each.has("polled")]
-    if options.quick:
-        return [each for each in offered
-                if each.has("core", "control", "still", "corpus") and not each.made_from]
-    if options.sizes:
-        return [each for each in offered if not each.has("overhead", "held-out", "live")
-                and not (each.trace and each.has("probe"))]
-    return [each for each in offered if _is_default_workload(each)]
+        names |= {each.name for each in offered if each.has("given") and each.has("sleeping")}
+    names |= {each.name for each in offered if each.trace and each.has("polled")
+              and each.made_from in names and not options.quick}
+    chosen = [each for each in offered
+              if (each.name in names if names else _is_usual(options, each))]
+    return with_loops(chosen, offered, [each for each in _choose_implementations(options, loops)
+                                        if _is_named(options, each)])
 
 
-def choose_implementations(options: argparse.Namespace,
-                           offered: list[Implementation]) -> list[Implementation]:
-    named, shipped = options.implementations or [], strategies.shipped_files()
-    refuse_unknown("--implementations", named, [*(each.name for each in offered),
-                                                *(each.stem for each in shipped)])
+def _is_named(options: argparse.Namespace, implementation: Implementation) -> bool:
+    """What the user brought counts as named: a strategy, a queue, or a peer with no package."""
+    if {"all", implementation.name} & {*(options.implementations or ()), options.baseline}:
+        return True
+    if implementation.role == "queue":
+        return implementation.name not in queues.shipped_names()
+    return implementation.role == "outside" or (implementation.role == "peer"
+                                                and not implementation.package)
+
+
+def _choose_implementations(options: argparse.Namespace,
+                            offered: list[Implementation]) -> list[Implementation]:
+    known = ["all", *(each.name for each in offered), *queues.shipped_names(),
+             *(each.stem for each in strategies.shipped_files())]
+    refuse_unknown("--implementations", options.implementations or [], known)
     chosen = [each for each in offered if each.role != "missing"
-              and (not named or each.name in named or _was_brought(each))]
-    if not chosen:
-        raise WrongFlag("none of those implementations is installed")
+              and (not options.implementations or _is_named(options, each))]
     if options.baseline:
         refuse_unknown("--baseline", [options.baseline], [each.name for each in chosen])
     return chosen
-
-
-def _was_brought(implementation: Implementation) -> bool:
-    """An outside strategy, or a peer with no package. It counts as named."""
-    return implementation.role == "outside" or (implementation.role == "peer"
-                                                and not implementation.package)
 
 
 def _sizes(options: argparse.Namespace, workload: Workload) -> list[int]:
@@ -109,26 +133,18 @@ def _sizes(options: argparse.Namespace, workload: Workload) -> list[int]:
     return sorted(sizes - {0})
 
 
-def _is_in_default_run(workload: Workload, implementation: Implementation) -> bool:
-    """Overhead compares loops, and the rest compares our strategies, with the reference beside."""
-    if "default" in implementation.traits or "reference" in implementation.traits:
-        return True
-    if workload.has("overhead"):
-        return "kernel-timer" in implementation.traits or (implementation.role == "peer"
-                                                           and not workload.trace)
-    return implementation.role == "strategy"
-
-
 def _is_wanted(options: argparse.Namespace, workload: Workload,
                implementation: Implementation) -> bool:
-    if options.implementations or _was_brought(implementation) or (
-            implementation.name == options.baseline):
+    if _is_named(options, implementation) or {"default", "reference"} & {*implementation.traits}:
         return True
-    if _is_default_run(options) and not options.quick:
-        return _is_in_default_run(workload, implementation)
     if "kernel-timer" in implementation.traits:
         return workload.has("overhead")
-    return implementation.role != "calls" or bool(workload.trace)
+    if not _is_default_run(options) or options.quick:
+        return implementation.role != "calls" or bool(workload.trace)
+    # Overhead compares loops, and the rest compares our strategies, with the reference beside.
+    if workload.has("overhead"):
+        return implementation.role == "peer" and not workload.trace
+    return implementation.role == "strategy"
 
 
 def _repetitions(scope: Scope, workload: Workload) -> int:
@@ -139,19 +155,31 @@ def _repetitions(scope: Scope, workload: Workload) -> int:
 def make(options: argparse.Namespace, loads: list[Workload], loops: list[Implementation]) -> Plan:
     """`loads` are those of choose_workloads, with their traces loaded."""
     scope = QUICK if options.quick else DEFAULT if _is_default_run(options) else CHOSEN
-    chosen = choose_implementations(options, loops)
-    # The default strategy if it is chosen. Otherwise the last, since the slowest come first.
-    anchor = next((each for each in chosen if "default" in each.traits), chosen[-1])
+    chosen = _choose_implementations(options, loops)
+    # The floor and the yardstick go wherever another queue does.
+    measured = [each for each in chosen if each.name in (options.implementations or ())
+                or not {"floor", "yardstick"} & {*each.traits}]
+    if not measured:
+        raise WrongFlag("none of those implementations is installed")
+    # The default strategy, or else the last strategy, since the slowest come first.
+    anchor = max(reversed(measured),
+                 key=lambda each: ("default" in each.traits, each.role == "strategy"))
     cases = []
     for workload in loads:
-        names = [each.name for each in chosen if _is_wanted(options, workload, each)]
-        sizes = _sizes(options, workload)
+        running = [each for each in chosen
+                   if each.runs_on(workload) and _is_wanted(options, workload, each)]
+        sizes = _sizes(options, workload) if any(each in measured for each in running) else []
         for n in sizes:
-            has_twin = (n <= max(LARGEST_WITH_TWIN, sizes[0])
+            has_twin = (n <= max(LARGEST_WITH_TWIN, sizes[0]) and anchor in running
                         and not workload.has("probe", "overhead"))
-            cases += [Case(workload.name, name, n) for name in names + [TWIN] * has_twin]
+            cases += [Case(workload.name, name, n)
+                      for name in [each.name for each in running] + [TWIN] * has_twin]
+    for each in measured:
+        if each.role == "queue" and not any(map(each.runs_on, loads)):
+            say(f"{each.name} is left out: a bare queue runs only on traces and scenarios.")
     if not cases:
-        raise WrongFlag("these flags select no case: a probe has none at n = 0")
+        raise WrongFlag("these flags select no case" + ": a probe has none at n = 0" * (
+            options.sizes == [0]))
     repetitions = {each.name: options.repetitions or _repetitions(scope, each) for each in loads}
     return Plan(flags.settings(options, scope.settings), {each.name: each for each in loads},
                 repetitions, cases, implementations.twin_of(anchor.name))

@@ -51,7 +51,8 @@ def variants(requests: Sequence[Request], implementations: Sequence[str]) -> lis
     """Those of --strategy, and the ones in bench/strategies that --implementations names."""
     found = [Variant(request.path, dict(zip(request.sweeps, values))) for request in requests
              for values in itertools.product(*request.sweeps.values())]
-    shipped = [Variant(path, {}) for path in shipped_files() if path.stem in implementations]
+    shipped = [Variant(path, {}) for path in shipped_files()
+               if path.stem in implementations or "all" in implementations]
     return [each for each in shipped if each not in found] + found
 
 

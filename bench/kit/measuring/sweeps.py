@@ -49,10 +49,10 @@ def expand(options: argparse.Namespace, offered: list[Workload],
         if trace and copies:
             trace = scaled.setdefault((id(trace), copies), Trace(
                 trace.path, trace.source, trace.label, original=trace, copies=copies))
-        # A trace's workload with the stub takes every parameter, which this one may not.
-        of_stubbed = {name: given[0] for name, given in values.items()} | parameters
+        # A trace's bare workload takes every parameter, which this one may not.
+        of_bare = {name: given[0] for name, given in values.items()} | parameters
         return replace(workload, name=workload.name + _suffix(parameters), trace=trace,
-                       made_from=workload.made_from and workload.made_from + _suffix(of_stubbed),
+                       made_from=workload.made_from and workload.made_from + _suffix(of_bare),
                        groups=[*workload.groups, workload.name], parameters=parameters,
                        varies=workload.name)
 

@@ -17,6 +17,8 @@ _GROUP_OF_TRAIT = {"core": "core", "batch-score": "batch", "scenario-score": "sc
 # In a report, recorded traffic comes first.
 _ORDER = ("given", "held-out", "corpus", "scenario-score", "search", "core")
 _OUR_TRACES = {"corpus": BENCH / "corpus", "held-out": BENCH / "corpus/held-out"}
+# A default run takes only the first.
+LARGE_TRACES = (BENCH / "corpus/large.txt").read_text().split()
 
 
 @dataclass
@@ -40,7 +42,7 @@ class Workload:
     own_sizes: list[int] = field(default_factory=list)
     scenario: Scenario | None = None
     trace: Trace | None = None
-    made_from: str = ""  # For another way to replay a trace: its workload with the stub.
+    made_from: str = ""  # For a way to play it in a loop: the workload on a bare queue.
     groups: list[str] = field(default_factory=list)
     # For --scale, --working-set and --builds: their values, and the workload that they vary.
     parameters: Json = field(default_factory=dict)
@@ -95,13 +97,13 @@ def _of_scenario_file(path: Path, source: Path) -> list[Workload]:
 
 def _of_trace(name: str, trace: Trace, origin: str) -> list[Workload]:
     def variant(prefix: str, description: str, *traits: str) -> Workload:
-        return Workload(prefix + name, description, [*traits, origin, "connections"], trace=trace,
-                        made_from=name if prefix else "")
+        return Workload(prefix + name, description,
+                        [*traits, origin, "connections", *["large"] * (name in LARGE_TRACES)],
+                        trace=trace, made_from=name if prefix else "")
 
-    return [variant("", "One row of a trace, with the poll left out", "recorded", "stub-poll"),
-            variant("polled-", "One row of a trace, with the real poll and real clock readings",
-                    "recorded", "polled"),
-            variant("tail-", "The distribution of a pass's time on a trace, with the real poll",
+    return [variant("", "One row of a trace, on a bare queue", "recorded", "bare-queue"),
+            variant("polled-", "One row of a trace, in a loop", "recorded", "polled"),
+            variant("tail-", "The distribution of a pass's time on a trace",
                     "probe", "timed-passes"),
             *(variant(f"overhead-{pace}-", f"A {pace} loop's pass on a trace", "overhead", pace)
               for pace in ("busy", "sleeping"))]
@@ -131,11 +133,18 @@ def _add_users_scenario(found: list[Workload], given: Workload) -> None:
     # A changed copy of one of ours must not join a group, nor take the name of one.
     given = replace(given, traits=[*(each for each in given.traits if each not in _GROUP_OF_TRAIT),
                                    "given"])
-    while (given.name in ("all", *_GROUP_OF_TRAIT.values(), *(each.name for each in found))
+    while (given.name in ("all", "large", *_GROUP_OF_TRAIT.values())
+           or given.name in (each.name for each in found) or given.name.startswith("polled-")
            or any(each.name.startswith(f"{given.name}-") for each in found
                   if not each.has("given"))):
         given.name = f"own-{given.name}"
     found.append(given)
+
+
+def _in_a_loop(scenario: Workload) -> Workload:
+    traits = [each for each in scenario.traits if each not in ("bare-queue", *_GROUP_OF_TRAIT)]
+    return replace(scenario, name=f"polled-{scenario.name}", traits=[*traits, "polled"],
+                   made_from=scenario.name)
 
 
 def _set_groups(found: list[Workload]) -> None:
@@ -143,7 +152,7 @@ def _set_groups(found: list[Workload]) -> None:
     names = {each.name for each in found}
     for each in found:
         prefixes = [each.name[:dash.start()] for dash in re.finditer("-", each.name)]
-        each.groups = ["all",
+        each.groups = ["all", *["large"] * (each.has("large") and not each.made_from),
                        *(group for trait, group in _GROUP_OF_TRAIT.items() if each.has(trait)),
                        *(prefix for prefix in prefixes if prefix not in names)]
 
@@ -166,6 +175,7 @@ def find(facts: Json, traces: Sequence[Path], scenario_files: Sequence[Path],
     for path in scenario_files:
         for given in _of_scenario_file(path, source_of(path)):
             _add_users_scenario(found, given)
+    found += [_in_a_loop(each) for each in found if each.scenario and each.has("bare-queue")]
     _set_groups(found)
     return sorted(found, key=_rank)
 
