@@ -118,13 +118,16 @@ class _Map(Figure):
     def _mark_servers(self, axes: Axes, sizes: list[int], delays: list[int]) -> None:
         """Each has a number, since their names would overlap."""
         marks = []
+        numbers: dict[tuple[float, float], list[str]] = {}
         for number, row in enumerate(self.servers.rows, 1):
             place = _place(row.keys["mean timers"], sizes), _place(row.keys["delays"], delays)
             name = row.cells["take"].text
             marks += axes.plot(*place, linestyle="", marker=plots.look(name)["marker"],
                                color=plots.look(name)["color"], markeredgecolor="black",
                                markersize=5, label=f"{number}  {row.keys['label']}: {name}")
-            axes.annotate(str(number), place, (3, 3), textcoords="offset points")
+            numbers.setdefault((round(place[0], 1), round(place[1], 1)), []).append(str(number))
+        for place, own in numbers.items():
+            axes.annotate(", ".join(own), place, (4, 0), textcoords="offset points", va="center")
         axes.legend(handles=marks, title="Real servers, and what\nis enough for each",
                     loc="center left", bbox_to_anchor=(1, 0.5), handletextpad=0.2)
 
@@ -169,11 +172,10 @@ def programs(servers: Run) -> Table:
 def gains(servers: Run) -> Figure:
     """Without the two lists, whose times on a large server would crowd the rest together."""
     servers = servers.where("implementation not in ('list', 'sorted')")
-    found = [_by_size_of_server(_traces(servers, kind), title, ["implementation"])
-             for kind, title in (("bare", "The structure: a bare queue"),
-                                 ("polled", "The program: a real loop"))]
-    return Figure("", "", [Panel(plots.dots, table, "time for each row of a trace")
-                           for table in found])
+    bare, looped = (_by_size_of_server(_traces(servers, kind), "Bare queues, and whole loops",
+                                       ["implementation"]) for kind in ("bare", "polled"))
+    bare.rows += [Row(row.keys | {"how": "in a loop"}, row.cells) for row in looped.rows]
+    return Figure("", "", [Panel(plots.dots, bare, "time for each row of a trace")])
 
 
 TABLES: dict[str, Callable[[Run], Table]] = {

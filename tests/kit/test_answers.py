@@ -7,7 +7,7 @@ from kit.analysis import advice, commands, plots, question, runs
 from synthetic import (CATALOGUE, InFolder, TRACES, absent, catalogue_with, corpus_rows,
                        overhead_rows, rows, table, texts)
 
-DEFAULT = Path(__file__).resolve().parents[2] / "docs/runs/default"
+DEFAULT = Path(__file__).with_name("format-1.2.json.xz")
 TUNING = "tuning traces"
 SIZES = [1, 10, 100, 1_000, 10_000]
 
@@ -48,12 +48,17 @@ class Question(InFolder):
             costs = {"sorted": dict(zip(TRACES.values(), times)).get, "skiplist": 100}
             self.assertRegex(self.answer(corpus_rows(costs, "polled-", jitter=0)), choice)
 
+    def test_a_quoted_figure_keeps_its_doubts(self):
+        saved = (corpus_rows({"list": lambda n: n}, "polled-", timed_share=0.1)
+                 + corpus_rows({"skiplist": 100}, "polled-"))
+        self.assertIn("200 times (nginx-proxy-10000, timed on excerpts)", self.answer(saved))
+
     def test_a_sorted_list_that_did_not_finish_is_not_level(self):
         saved = (corpus_rows({"sorted": 100, "skiplist": 100}, "polled-")
                  + absent("polled-corpus-dns/sorted/12", "skipped: too slow"))
         self.assertRegex(self.answer(saved), "Take the skip list .* too slow to finish 1 of 3")
 
-    def test_the_published_default_run_shows_where_the_two_lists_part(self):
+    def test_a_real_default_run_shows_where_the_two_lists_part(self):
         section = question.section(runs.load(DEFAULT))
         self.assertRegex(" ".join(section.answers),
                          r"^The search matters from 100 timers.* 11 times \(nginx-10000\)")
@@ -161,6 +166,13 @@ class Workloads(InFolder):
         saved[3]["client_kept_up"] = 0
         self.assertEqual([texts(row) for row in table(self.run_of(saved), "live-5000").values()],
                          [{"wheel": "80.0; client fell behind"}])
+
+    def test_an_axis_has_a_few_ticks_however_far_its_values_reach(self):
+        for most in 190, 200, 400, 1500, 3000, 9000, 20_000:
+            run = self.run_of(rows("churn", {"wheel": 190, "heap": most}, [10, 100], jitter=0))
+            [axes] = commands.document(run).figures()[0].drawing().axes
+            low, high = axes.get_ylim()
+            self.assertIn(sum(low <= tick <= high for tick in axes.get_yticks()), range(2, 6), most)
 
     def test_names_have_looks_of_their_own(self):
         names = ["list", "libev", "rbtree", "lawn", "mine-arity-2", "mine-arity-4", "mine-arity-8"]

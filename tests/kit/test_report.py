@@ -15,7 +15,7 @@ from kit.analysis import commands, question, runs
 from synthetic import InFolder, absent, catalogue_with, overhead_rows, rows, whole_run
 
 ROOT = Path(__file__).resolve().parents[2]
-DEFAULT = ROOT / "docs/runs/default"
+DEFAULT = Path(__file__).with_name("format-1.2.json.xz")
 MANUAL = (ROOT / "docs/reports.md").read_text(encoding="utf-8")
 
 

@@ -17,7 +17,7 @@ DAMAGES_TRIED = 100  # A report takes a tenth of a second.
 class Released(InFolder):
     def test_every_stored_run_opens_whole_and_gives_a_report(self):
         self.assertTrue(PUBLISHED)
-        for path in RELEASED, RELEASED.with_name("format-1.1.json"), *PUBLISHED:
+        for path in *RELEASED.parent.glob("format-*"), *PUBLISHED:
             with self.subTest(path):
                 run = runs.load(path)
                 self.assertEqual(sorted(run.samples.real_time.fillna(0)),

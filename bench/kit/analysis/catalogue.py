@@ -65,9 +65,16 @@ def workloads(catalogue: Json) -> dict[str, Json]:
     return found
 
 
+def _author(entry: Json) -> str:
+    """Only a queue's adapter names one."""
+    by_role = {"strategy": "aetimers", "calls": "aetimers",
+               "peer": f"{entry['name']} {entry.get('version', '')}".strip()}
+    return str(entry.get("author") or by_role.get(entry["role"], ""))
+
+
 def implementations(catalogue: Json) -> dict[str, Json]:
     return {entry["name"]: {
-        "implementation_place": place, "role": entry["role"], "author": entry.get("author", ""),
+        "implementation_place": place, "role": entry["role"], "author": _author(entry),
         "tick_ns": entry.get("tick_ns", 0), "ordered": entry.get("ordered", False),
         "traits": " ".join(entry.get("traits", [])), "twin_of": entry.get("twin_of", ""),
         "about": entry.get("description", "")}

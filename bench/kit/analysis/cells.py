@@ -31,13 +31,17 @@ class Cell:
         return self.estimate.value if self.estimate else math.nan
 
     @property
+    def factor(self) -> float:
+        return max(self.value, 1 / self.value)
+
+    @property
     def in_words(self) -> str:
         return self.text.replace("×", " times")
 
     @property
     def matters(self) -> bool:
         """The one rule for every sentence."""
-        return self.verdict in ("faster", "slower") and max(self.value, 1 / self.value) >= MATTERS
+        return self.verdict in ("faster", "slower") and self.factor >= MATTERS
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import re
 import string
 import textwrap
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -41,9 +42,9 @@ def _grid(table: Table, key_text: Callable[[str], str], cell_text: Callable[[Cel
 def text(table: Table) -> str:
     """Without the intervals, to fit a terminal."""
     marks = footnotes(table)
-    grid = _grid(table, lambda words: textwrap.fill(words, max(20, 60 // len(table.header()))),
-                 lambda cell: " ".join([cell.text, *map(marks.__getitem__, cell.remarks)]),
-                 "simple")
+    fill = partial(textwrap.fill, width=max(18, 90 // len(table.header())))
+    grid = _grid(table, fill, lambda cell: fill(
+        " ".join([cell.text, *map(marks.__getitem__, cell.remarks)])), "simple")
     key = "; ".join(f"{letter}: {remark}" for remark, letter in marks.items())
     return "\n".join(filter(None, [table.title, grid, key]))
 

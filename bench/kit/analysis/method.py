@@ -26,6 +26,8 @@ _TERMS = {
     "overhead": "The processor time of a pass, less that of a bare epoll_wait. A busy loop always "
                 "has a descriptor ready, and a sleeping one is woken for each pass.",
     "whole pass": "The overhead and the bare epoll_wait together.",
+    "plain-heap": "The yardstick: a heap that anyone would write. The floor beside it only stores "
+                  "each deadline, so its time is the benchmark's own.",
     "exact": "Timers fire at their deadlines and in order. A queue with ticks rounds them up.",
     "bytes for each timer": "With the fixed part. A ranking gives them on its largest trace.",
     "vain wake-ups": "Times at which a queue asked to be woken, and nothing was due.",

@@ -92,10 +92,11 @@ def _series(table: Table, heading: str) -> tuple[Any, Any]:
 
 
 def _logarithmic(axis: Axis, values: list[float], is_time: bool = False) -> None:
-    """A very wide interval may run off the axis."""
-    low, high, name = min(values) / 1.5, max(values) * 1.5, axis.axis_name
+    """It is long enough for two ticks. A very wide interval may run off it."""
+    low, high, name = min(values) / 1.5, max(max(values) * 1.5, min(values) * 4), axis.axis_name
     axis.axes.set(**{f"{name}scale": "log", f"{name}lim": (low, high)})
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 25 else (1,), numticks=12))
+    steps = (1, 2, 5) if high / low < 20 else (1, 3) if high / low < 120 else (1,)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=12))
     axis.set_minor_locator(NullLocator())
     text = EngFormatter("s") if is_time else EngFormatter(sep="")
     axis.set_major_formatter(lambda value, _: text(value * 1e-9) if is_time else

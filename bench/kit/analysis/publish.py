@@ -61,8 +61,9 @@ def console(document: Document, folder: Path | None) -> None:
         has_tables |= bool(tables)
         if section.answers or tables:
             blocks += [f"== {section.title} ==",
-                       *(textwrap.fill(text, 100) for text in section.answers),
-                       *(formats.text(table.part(slice(30), slice(3)) if folder else table)
+                       *(textwrap.fill(text, 100, break_on_hyphens=False)
+                         for text in section.answers),
+                       *(formats.text(table.part(slice(30), slice(2)) if folder else table)
                          for table in tables)]
     blocks += [f"The whole report: {folder / store.PAGE}"] if folder else []
     printable = re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", "?", "\n\n".join(blocks) + "\n")

@@ -56,11 +56,10 @@ def _from_how_many(rows: list[Row], rival: str) -> str:
 
 def _extent(rows: list[Row], name: str, total: str) -> str:
     """Such as "on 6 of 17 traces, by up to 11 times (nginx-10000)"."""
-    factors = {row.keys["work"]: max(row.cells[name].value, 1 / row.cells[name].value)
-               for row in rows}
-    most = max(factors, key=factors.__getitem__)
+    most = max(rows, key=lambda row: row.cells[name].factor)
+    where = ", ".join([most.keys["work"], *most.cells[name].remarks])
     return (f"on {len(rows)} of {total}, by {'up to ' * (len(rows) > 1)}"
-            f"{number(factors[most], 2)} times ({most})")
+            f"{number(most.cells[name].factor, 2)} times ({where})")
 
 
 def _which_design(rows: list[Row], total: str) -> str:
