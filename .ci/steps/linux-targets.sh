@@ -58,6 +58,14 @@ harness_clock_runs_with_wide_time() {
         bench/engine/system/clock.c && "$work/clock-test"
 }
 
+sleeps_with_wide_time() {
+    lib/amalgamate "$work/wide" &&
+        gcc-12 -m32 -O2 -D_FORTIFY_SOURCE=2 -D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64 -I"$work/wide" \
+            -idirafter /usr/include/x86_64-linux-gnu -o "$work/wide/sleeps" \
+            tests/packaging/consumer/short_sleeps.c "$work/wide/ae.c" && "$work/wide/sleeps"
+}
+
+check 'short sleeps do not spin on i686 with a 64-bit time_t' sleeps_with_wide_time
 check "the benchmark's clock is right on i686 with a 64-bit time_t" harness_clock_runs_with_wide_time
 check 'the amalgamation runs [i686]' \
     amalgamation_runs i686 gcc-12 -m32 -idirafter /usr/include/x86_64-linux-gnu

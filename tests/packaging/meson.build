@@ -1,5 +1,6 @@
 # They need no test framework, so cross builds run them too. ./run builds them as a user would.
-foreach name : ['consumer', 'describe', 'configured', 'inspected', 'live_at_exit']
+foreach name : ['consumer', 'describe', 'configured', 'inspected', 'live_at_exit',
+    'short_sleeps']
   executable('ae-' + name, 'consumer' / name + '.c', dependencies: aetimers_dep,
     build_by_default: tests_option.allowed())
 endforeach
