@@ -64,8 +64,16 @@ class _Runs:
             figure for figure in commands.document(runs[0]).figures() if figure.name == view]
         if not any(found):
             raise Refusal(f"{name} has no figure {view}")
-        return re.sub(rb'(width|height)="([\d.]+)pt"', lambda size: b'%s="%.0fpt"' % (
-            size[1], float(size[2]) * _ENLARGEMENT), plots.render(found[0], "svg")[0], count=2)
+        return _for_page(plots.render(found[0], "svg")[0])
+
+
+def _for_page(image: bytes) -> bytes:
+    """matplotlib names a clip path by a hash of its place, whose last bits vary from one layout to
+    the next. They are numbered instead, so that the file repeats."""
+    for index, name in enumerate(re.findall(rb'<clipPath id="(\w+)"', image)):
+        image = image.replace(name, b"clip%d" % index)
+    return re.sub(rb'(width|height)="([\d.]+)pt"', lambda size: b'%s="%.0fpt"' % (
+        size[1], float(size[2]) * _ENLARGEMENT), image, count=2)
 
 
 def _quote(tables: list[Table], address: str) -> str:

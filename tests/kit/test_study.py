@@ -1,6 +1,7 @@
 """The study's tables and figures, on runs whose answers are known."""
 
 import copy
+import re
 import sys
 from pathlib import Path
 
@@ -78,3 +79,6 @@ class Study(InFolder):
         self.assertIn("[1.3 times slower]", made["study.md"])
         for name, words in ("1", "Timers fire"), ("2", "dns: list"), ("3", "plain-heap"):
             self.assertIn(words, made[f"{name}.svg"])
+        # A name that comes from a hash of unrounded places would differ from one run to the next.
+        self.assertEqual(re.findall('<clipPath id="(.*)"', made["1.svg"]),
+                         ["clip0", "clip1", "clip2", "clip3"])
