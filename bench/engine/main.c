@@ -41,11 +41,10 @@ static int print(json_t *answer) {
 
 static int describe(const char *classicLibrary) {
     implementationsFind(classicLibrary);
-    return print(json_pack("{so so s{ss ss ss ss ss ss}}", "implementations",
-                           implementationsDescribe(), "workloads", workloadsDescribe(), "build",
-                           "default_timer", defaultStrategy, "poller", aeGetApiName(), "version",
-                           BENCH_VERSION, "compiler", BENCH_COMPILER, "buildtype", BENCH_BUILDTYPE,
-                           "callgrind", canCountInstructions() ? "yes" : "no"));
+    return print(json_pack(
+        "{so so s{ss ss ss ss ss}}", "implementations", implementationsDescribe(), "workloads",
+        workloadsDescribe(), "build", "default_timer", defaultStrategy, "poller", aeGetApiName(),
+        "version", BENCH_VERSION, "compiler", BENCH_COMPILER, "buildtype", BENCH_BUILDTYPE));
 }
 
 static int convert(const char *eventsPath, const char *scriptsPath) {

@@ -2,7 +2,8 @@
 # matter how an author has split them. bench/run builds the rest with the flags of plain-heap.c.
 queue_args = ['-flto', '-fno-semantic-interposition', '-DNDEBUG']
 queue_module = {'name_prefix': '', 'link_depends': 'exports.map',
-  'link_args': queue_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map']}
+  'link_args': queue_args + [
+    '-Wl,-Bsymbolic,--version-script=' + meson.current_source_dir() / 'exports.map']}
 
 queue_modules = []
 foreach name : ['floor', 'plain-heap']

@@ -284,7 +284,7 @@ class Command(Running):
         self.assertTrue((self.folder / "out/tables/nearest-instructions.csv").exists())
 
     def test_explain_counts_the_entries_visited(self):
-        self.call(*TINY, "--workloads=nearest,churn,cron", "--sizes=10,1000", "--explain",
+        self.call(*TINY, "--workloads=nearest,churn,cron,idle-1", "--sizes=10,1000", "--explain",
                   "--implementations=list,sorted", "--repetitions=1", "--out=out")
         rows = {row["name"]: row for row in self.results()["benchmarks"]}
         for n in 10, 1000:
@@ -292,6 +292,7 @@ class Command(Running):
             self.assertEqual(rows[f"nearest/list/{n}"]["visits"], 2 * n)
             self.assertEqual(rows[f"nearest/sorted/{n}"]["visits"],
                              rows["nearest/sorted/10"]["visits"])
+        self.assertAlmostEqual(rows["idle-1/list/1000"]["visits"], 2000, delta=20)
         self.assertGreater(rows["churn/sorted/1000"]["instructions"], 500)
         self.assertGreater(rows["nearest/list/1000"]["l1_misses"],
                            rows["nearest/list/10"]["l1_misses"])

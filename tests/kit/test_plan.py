@@ -22,7 +22,7 @@ LOOPS = [Implementation("scan", "strategy", "", ["baseline"]),
 LOADS = {each.name: each for each in [
     Workload("real", "", ["recorded", "corpus", "bare-queue"], trace=TRACE, groups=["corpus"]),
     Workload("slow", "", ["recorded", "corpus", "polled"], trace=TRACE, made_from="real"),
-    Workload("extra", "", ["overhead", "sleeping", "corpus"], trace=TRACE, made_from="real"),
+    Workload("extra", "", ["overhead", "sleeping", "held-out"], trace=TRACE, made_from="real"),
     Workload("huge", "", ["recorded", "held-out", "large", "bare-queue"], trace=TRACE),
     Workload("look", "", ["search", "still", "control"], SIZES),
     Workload("serve", "", ["live", "probe"], [100, 1000]),

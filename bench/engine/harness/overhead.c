@@ -7,7 +7,6 @@
 #include "system/working_set.h"
 #include "trial.h"
 
-#include <errno.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 
@@ -28,12 +27,9 @@ static int barePoller;
 static Account bare, loop;
 static long long timerSettings, wallFromNs, cpuFromNs;
 
-static void endOnError(bool failed, const char *what) {
-    if (failed) trialEndOn(g_strdup_printf("unsupported: %s: %s", what, g_strerror(errno)));
-}
-
 static void setSleeping(bool isOn) {
-    endOnError(!pollingSetSleeping(isOn && trialHas("sleeping")), "a client on the same core");
+    trialRequire(pollingSetSleeping(isOn && trialHas("sleeping")),
+                 "unsupported: a client on the same core");
 }
 
 static void openBarePoller(void) {
@@ -41,8 +37,8 @@ static void openBarePoller(void) {
     cpuFromNs = realCpuNs();
     barePoller = epoll_create1(EPOLL_CLOEXEC);
     struct epoll_event event = {.events = EPOLLIN, .data = pollingTrafficEvent().data};
-    endOnError(epoll_ctl(barePoller, EPOLL_CTL_ADD, pollingTraffic(), &event) != 0,
-               "a bare poller");
+    trialRequire(epoll_ctl(barePoller, EPOLL_CTL_ADD, pollingTraffic(), &event) == 0,
+                 "unsupported: a bare poller");
 }
 
 static void runBarePasses(int count) {

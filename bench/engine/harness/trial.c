@@ -6,13 +6,13 @@
 #include "system/kernel_timer.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <math.h>
 #include <unistd.h>
 
 #ifdef HAVE_CALLGRIND
 #include <valgrind/callgrind.h>
 #else
-#define HAVE_CALLGRIND 0
 #define RUNNING_ON_VALGRIND 0
 #define CALLGRIND_START_INSTRUMENTATION
 #define CALLGRIND_TOGGLE_COLLECT
@@ -31,10 +31,6 @@ static Work timedWork;
 
 bool isSimulated(void) {
     return RUNNING_ON_VALGRIND;
-}
-
-bool canCountInstructions(void) {
-    return HAVE_CALLGRIND;
 }
 
 void trialRun(Trial given, void (*body)(void)) {
@@ -65,9 +61,13 @@ void trialRun(Trial given, void (*body)(void)) {
 }
 
 LoopSetup trialLoopSetup(void) {
+    static CommonDelay common;
+    common = (CommonDelay){TIMEOUT_NS, trial.n};
     return (LoopSetup){.strategy = trial.implementation->strategy,
                        .hasKernelTimer = trial.implementation->hasKernelTimer,
                        .timerCount = trial.n,
+                       .commonDelays = &common,
+                       .commonDelayCount = 1,
                        .inConnections = trialHas("connections")};
 }
 
@@ -82,6 +82,10 @@ void trialEndOn(const char *problem) {
     if (!problem) return;
     g_strlcpy(trial.sample->problem, problem, sizeof trial.sample->problem);
     _exit(EXIT_SUCCESS);
+}
+
+void trialRequire(bool succeeded, const char *problem) {
+    if (!succeeded) trialEndOn(g_strdup_printf("%s: %s", problem, g_strerror(errno)));
 }
 
 void trialEndIfRoundingMatters(void) {

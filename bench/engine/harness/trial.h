@@ -42,12 +42,20 @@ extern Trial trial;
 
 /* Sets the clock up for the workload, and runs `body`. */
 void trialRun(Trial given, void (*body)(void));
-/* A set-up with what the implementation and the workload's traits decide. */
+/* A set-up with what the implementation and the workload's traits decide. Its one common delay is
+ * that of `timeOut`. */
 LoopSetup trialLoopSetup(void);
+
+static inline Step timeOut(StepKind kind, uint32_t timer) {
+    return (Step){.kind = kind, .timer = timer, .ns = TIMEOUT_NS, .commonDelay = 1};
+}
+
 /* Opens the loop or the bare queue, with the timers that are live before that step. */
 void trialOpenAt(size_t position);
 /* Ends the trial, unless the problem is NULL. */
 void trialEndOn(const char *problem);
+/* After a system call: ends the trial with the problem and errno, if it failed. */
+void trialRequire(bool succeeded, const char *problem);
 /* After a script has been played: ends the trial if the loop's rounding fired many more timers. */
 void trialEndIfRoundingMatters(void);
 
@@ -73,7 +81,5 @@ static inline bool trialHas(const char *trait) {
 /* Whether this runs under valgrind. Times then mean nothing, so there is no time limit and no
  * sample is taken again. */
 bool isSimulated(void);
-/* Whether it was built with callgrind's header. */
-bool canCountInstructions(void);
 
 #endif

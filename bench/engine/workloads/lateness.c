@@ -46,6 +46,7 @@ static void runLateness(void) {
     latenessNs = g_array_new(FALSE, FALSE, sizeof(long long));
     LoopSetup setup = trialLoopSetup();
     setup.granularityNs = trial.workload->variant;
+    setup.commonDelayCount = 0;
     setup.onTimer = measureAndRearm;
     trialEndOn(loopOpen(trial.adapter, setup));
     double delayNs = 0;

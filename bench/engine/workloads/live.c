@@ -6,7 +6,6 @@
 #include "system/clock.h"
 #include "system/polling.h"
 
-#include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -33,30 +32,27 @@ typedef int64_t Request;
 static Request firstRequest, endRequest;
 static int connections[MOST_CONNECTIONS]; /* Each process has its own ends. */
 
-static void require(bool succeeded, const char *what) {
-    if (!succeeded) trialEndOn(g_strdup_printf("failed: %s: %s", what, g_strerror(errno)));
-}
-
 /* Closing it resets it, as thousands of ports in TIME_WAIT would hinder the next sample. An
  * accepted socket inherits both options. */
 static int newSocket(void) {
     int fd = socket(AF_INET, SOCK_STREAM, 0), on = 1;
     struct linger reset = {.l_onoff = 1};
-    require(fd >= 0 && setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0 &&
-                setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) == 0,
-            "making a socket");
+    trialRequire(fd >= 0 && setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0 &&
+                     setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) == 0,
+                 "failed: making a socket");
     return fd;
 }
 
 static size_t receiveRequests(int fd, Request requests[MOST_IN_READ]) {
     ssize_t bytes = recv(fd, requests, MOST_IN_READ * sizeof *requests, MSG_DONTWAIT);
-    require(bytes > 0 && bytes % sizeof *requests == 0, "reading whole requests");
+    trialRequire(bytes > 0 && bytes % sizeof *requests == 0, "failed: reading whole requests");
     return (size_t)bytes / sizeof *requests;
 }
 
 static void sendRequests(int fd, const Request *requests, size_t count) {
     size_t bytes = count * sizeof *requests;
-    require(send(fd, requests, bytes, MSG_DONTWAIT | MSG_NOSIGNAL) == (ssize_t)bytes, "sending");
+    trialRequire(send(fd, requests, bytes, MSG_DONTWAIT | MSG_NOSIGNAL) == (ssize_t)bytes,
+                 "failed: sending");
 }
 
 /* ---- The client ---- */
@@ -73,7 +69,8 @@ static void noteDelay(GArray *delaysNs, Request request) {
 }
 
 static void awaitServer(int fd) {
-    require(read(fd, &(Request){0}, sizeof(Request)) == sizeof(Request), "waiting for the server");
+    trialRequire(read(fd, &(Request){0}, sizeof(Request)) == sizeof(Request),
+                 "failed: waiting for the server");
 }
 
 /* Returns an epoll set of the connections, once the server has answered a trial request. */
@@ -82,9 +79,9 @@ static int connectAll(const struct sockaddr_in *server) {
     for (uint32_t i = 0; i < trial.n; i++) {
         int fd = connections[i] = newSocket();
         struct epoll_event event = {.events = EPOLLIN, .data.fd = fd};
-        require(connect(fd, (const struct sockaddr *)server, sizeof *server) == 0 &&
-                    epoll_ctl(replies, EPOLL_CTL_ADD, fd, &event) == 0,
-                "connecting");
+        trialRequire(connect(fd, (const struct sockaddr *)server, sizeof *server) == 0 &&
+                         epoll_ctl(replies, EPOLL_CTL_ADD, fd, &event) == 0,
+                     "failed: connecting");
         if (i % CONNECTS_AHEAD == 0) awaitServer(fd);
     }
     sendRequests(connections[0], &firstRequest, 1);
@@ -129,16 +126,16 @@ static void runClient(const struct sockaddr_in *server, bool hasOwnCore) {
 /* This process keeps the core that it is on, and the client gets the others, if there are any. */
 static pid_t startClient(const struct sockaddr_in *server) {
     cpu_set_t own, others;
-    require(sched_getaffinity(0, sizeof others, &others) == 0, "finding the cores");
+    trialRequire(sched_getaffinity(0, sizeof others, &others) == 0, "failed: finding the cores");
     CPU_ZERO(&own);
     CPU_SET(sched_getcpu(), &own);
     CPU_XOR(&others, &others, &own);
     bool hasOwnCore = CPU_COUNT(&others) > 0;
     trialSetCounter("client_has_core", hasOwnCore);
     pid_t parent = getpid(), client = fork();
-    require(client >= 0 &&
-                sched_setaffinity(0, sizeof own, !client && hasOwnCore ? &others : &own) == 0,
-            "starting the client");
+    trialRequire(client >= 0 &&
+                     sched_setaffinity(0, sizeof own, !client && hasOwnCore ? &others : &own) == 0,
+                 "failed: starting the client");
     if (client > 0) return client;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() == parent) runClient(server, hasOwnCore);
@@ -149,10 +146,6 @@ static pid_t startClient(const struct sockaddr_in *server) {
 
 static Request served, timedFrom; /* They count as the requests' numbers do. */
 static long long firings;
-
-static Step timeOut(StepKind kind, uint32_t connection) {
-    return (Step){.kind = kind, .timer = connection, .ns = TIMEOUT_NS, .commonDelay = 1};
-}
 
 static void serve(uint32_t connection) {
     if (served == endRequest) return; /* The client may have left already. */
@@ -187,15 +180,15 @@ static pid_t acceptClient(void) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     int listener = newSocket();
-    require(bind(listener, (struct sockaddr *)&address, size) == 0 &&
-                listen(listener, SOMAXCONN) == 0 &&
-                getsockname(listener, (struct sockaddr *)&address, &size) == 0,
-            "listening on loopback");
+    trialRequire(bind(listener, (struct sockaddr *)&address, size) == 0 &&
+                     listen(listener, SOMAXCONN) == 0 &&
+                     getsockname(listener, (struct sockaddr *)&address, &size) == 0,
+                 "failed: listening on loopback");
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = endWithClient, .sa_flags = SA_NOCLDSTOP},
               NULL);
     pid_t client = startClient(&address);
     for (uint32_t i = 0; i < trial.n; i++) {
-        require((connections[i] = accept(listener, NULL, NULL)) >= 0, "accepting");
+        trialRequire((connections[i] = accept(listener, NULL, NULL)) >= 0, "failed: accepting");
         if (i % CONNECTS_AHEAD == 0) sendRequests(connections[i], &firstRequest, 1);
     }
     signal(SIGCHLD, SIG_DFL);
@@ -206,11 +199,7 @@ static pid_t acceptClient(void) {
  * and then pushed back: a lazy structure meets its old ones at the pace of a server that has run
  * for long. */
 static void openLoop(void) {
-    static CommonDelay common;
-    common = (CommonDelay){TIMEOUT_NS, trial.n};
     LoopSetup setup = trialLoopSetup();
-    setup.commonDelays = &common;
-    setup.commonDelayCount = 1;
     setup.descriptors = connections;
     setup.descriptorCount = trial.n;
     setup.onTimer = rearm;
@@ -248,7 +237,8 @@ static void runServer(void) {
     trial.adapter->run();
     trialStopTiming();
     int status;
-    require(waitpid(client, &status, 0) == client && status == 0, "waiting for the client");
+    trialRequire(waitpid(client, &status, 0) == client && status == 0,
+                 "failed: waiting for the client");
 
     double requests = trial.sample->operations = (double)(served - timedFrom);
     trialSetCounter("request_cpu_ns", (double)trial.sample->cpuNs / requests);

@@ -15,10 +15,6 @@ static Step plan[PLANNED_PASSES][MOST_STEPS_IN_PASS];
 static unsigned passes;
 static int passesLeft;
 
-static Step timeOut(StepKind kind, uint32_t timer) {
-    return (Step){.kind = kind, .timer = timer, .ns = TIMEOUT_NS, .commonDelay = 1};
-}
-
 static void planPass(Step *step, Program program, Random *random) {
     for (int pushed = 0; pushed < 2 && (program == TIME_OUTS || program == CLASSIC_CALLS);
          pushed++) {
@@ -57,10 +53,7 @@ static void runProgram(void) {
     for (int pass = 0; pass < PLANNED_PASSES; pass++)
         planPass(plan[pass], program, &random);
 
-    CommonDelay common = {TIMEOUT_NS, trial.n};
     LoopSetup setup = trialLoopSetup();
-    setup.commonDelays = &common;
-    setup.commonDelayCount = 1;
     setup.onTimer = rearm;
     setup.onReadable = handleTraffic;
     trialEndOn(loopOpenBusy(trial.adapter, setup));

@@ -29,13 +29,9 @@ static void ignoreDescriptor(uint32_t index) {
 }
 
 static void startProbe(bool countsMemory) {
-    static CommonDelay timeout;
-    timeout = (CommonDelay){TIMEOUT_NS, trial.n};
     randomness = randomSeeded(settings.seed);
     LoopSetup setup = trialLoopSetup();
     setup.countsMemory = countsMemory;
-    setup.commonDelays = &timeout;
-    setup.commonDelayCount = 1;
     setup.onTimer = endTimer;
     setup.onReadable = ignoreDescriptor;
     trialEndOn(loopOpenBusy(trial.adapter, setup));
@@ -138,7 +134,7 @@ static void timeOperation(Step step, long long *worstNs) {
 
 static void timeEachArming(StepKind kind) {
     for (uint32_t timer = 0; timer < trial.n; timer++) {
-        Step step = {.kind = kind, .timer = timer, .ns = TIMEOUT_NS, .commonDelay = 1};
+        Step step = timeOut(kind, timer);
         if (trial.workload->variant == STALL_PUSHED)
             step = (Step){NS_PER_SECOND, timer, .kind = kind};
         timeOperation(trial.workload->variant == STALL_RANDOM ? armingAtRandom(timer) : step,

@@ -4,7 +4,6 @@
 #include "script/random.h"
 #include "system/clock.h"
 
-#include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -19,18 +18,14 @@ static bool movesTimeouts;
 static Step rearming; /* What a timer does when it fires. */
 static long long reads, firings;
 
-static void endOnError(bool failed, const char *what) {
-    if (failed) trialEndOn(g_strdup_printf("%s: %s", what, g_strerror(errno)));
-}
-
 static void relayByte(uint32_t pair) {
     char byte;
     bool wasRead = read(readEnds[pair], &byte, 1) == 1;
     if (movesTimeouts) {
-        loopOperate((Step){.kind = STEP_MOVE, .timer = pair, .ns = TIMEOUT_NS, .commonDelay = 1});
+        loopOperate(timeOut(STEP_MOVE, pair));
         if (++pair == pairCount) pair = 0;
     }
-    endOnError(!wasRead || write(writeEnds[pair], &byte, 1) != 1, "failed: relaying a byte");
+    trialRequire(wasRead && write(writeEnds[pair], &byte, 1) == 1, "failed: relaying a byte");
     reads++;
 }
 
@@ -43,18 +38,15 @@ static const Step *rearm(uint32_t timer) {
 static void openLoop(uint32_t pairs, uint32_t busyPairs) {
     for (pairCount = 0; pairCount < pairs; pairCount++) {
         int ends[2];
-        endOnError(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) != 0,
-                   "skipped: it needs more descriptors (see ulimit -n)");
+        trialRequire(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0,
+                     "skipped: it needs more descriptors (see ulimit -n)");
         readEnds[pairCount] = ends[0];
         writeEnds[pairCount] = ends[1];
     }
     for (uint32_t i = 0; i < busyPairs; i++)
-        endOnError(write(writeEnds[i * pairs / busyPairs], "x", 1) != 1, "failed: a first byte");
+        trialRequire(write(writeEnds[i * pairs / busyPairs], "x", 1) == 1, "failed: a first byte");
 
-    static CommonDelay timeout;
-    timeout = (CommonDelay){TIMEOUT_NS, trial.n};
     LoopSetup setup = trialLoopSetup();
-    setup.commonDelays = &timeout;
     setup.commonDelayCount = rearming.commonDelay;
     setup.descriptors = readEnds;
     setup.descriptorCount = pairCount;
@@ -107,7 +99,7 @@ static void runCron(void) {
 /* Timers beyond the pairs stand for idle connections, whose descriptors would cost epoll nothing
  * but would not fit a usual descriptor limit. */
 static void runSockets(void) {
-    rearming = (Step){.kind = STEP_REARM, .ns = TIMEOUT_NS, .commonDelay = 1};
+    rearming = timeOut(STEP_REARM, 0);
     movesTimeouts = trial.n > 0;
     openLoop(CLAMP(trial.n, 1, MOST_PAIRS), CLAMP(trial.n / 10, 1, MOST_BUSY_PAIRS));
     armIdleTimers(TIMEOUT_NS, 0);

@@ -106,7 +106,7 @@ def _measure(options: argparse.Namespace, arguments: Sequence[str], snapshot: Sn
         name: value for name, value in os.environ.items()
         if not name.startswith(("AE_", "BENCHMARK_"))}, of_builds=of_builds)
     built = program.describe()
-    loops = implementations.find(built, outside)
+    loops = implementations.find(built)
     loads = workloads.find(built, options.trace, options.scenario, snapshot.copy_of)
     if options.list:
         print(listing.text(loads, loops))

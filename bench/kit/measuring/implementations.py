@@ -1,11 +1,9 @@
 """The implementations that a run can choose from."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
 from .. import Json
 from . import WrongFlag, packages
-from .strategies import Variant
 from .workloads import Workload
 
 BASELINE = "list"  # ae's own O(N) search.
@@ -27,7 +25,6 @@ class Implementation:
     tick_ns: int = 0
     ordered: bool = False
     twin_of: str = ""
-    sweep: Json = field(default_factory=dict)  # For a strategy that --strategy gave macros.
 
     @property
     def is_only_a_loop(self) -> bool:
@@ -38,10 +35,10 @@ class Implementation:
 
     def entry(self) -> Json:
         """For a run's catalogue."""
-        return {key: value for key, value in asdict(self).items() if value not in ("", {})}
+        return {key: value for key, value in asdict(self).items() if value != ""}
 
 
-def find(facts: Json, outside: Sequence[Variant] = ()) -> list[Implementation]:
+def find(facts: Json) -> list[Implementation]:
     """Those that the engine says it has, and the peers that it was built without."""
     peers = packages.of_peers()
     special = {"default": facts["build"]["default_timer"], "baseline": BASELINE,
@@ -50,9 +47,7 @@ def find(facts: Json, outside: Sequence[Variant] = ()) -> list[Implementation]:
     built = {each["name"] for each in facts["implementations"] if each["role"] == "peer"}
     missing = [{"name": name, "role": "missing", "description": "Another event loop"}
                for name in peers if name not in built]
-    sweeps = {each.name: each.sweep() for each in outside if each.macros}
     found = [Implementation(**each, package=peers.get(each["name"], ""),
-                            sweep=sweeps.get(each["name"], {}),
                             traits=[trait for trait in special if special[trait] == each["name"]])
              for each in facts["implementations"] + missing]
     names = [TWIN, "all", *(each.name for each in found)]

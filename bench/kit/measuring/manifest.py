@@ -89,9 +89,6 @@ def _checksums(options: argparse.Namespace, snapshot: Snapshot, plan: Plan) -> d
 def describe(options: argparse.Namespace, arguments: Sequence[str], build_folder: Path,
              snapshot: Snapshot, plan: Plan, loops: list[Implementation],
              loads: list[Workload]) -> Json:
-    def with_role(*roles: str) -> dict[str, str]:
-        return {each.name: each.version for each in loops if each.role in roles}
-
     return {
         "format": FORMAT,
         "complete": False,
@@ -106,10 +103,8 @@ def describe(options: argparse.Namespace, arguments: Sequence[str], build_folder
         "system": f"{platform.system()} {platform.release()} {platform.machine()}",
         "seed": plan.settings.seed,
         **({"baseline": options.baseline} if options.baseline else {}),
-        "strategies": list(with_role("strategy", "outside")),
-        "peers": with_role("peer"),
-        "missing_peers": [name for name in with_role("missing")
-                          if name in (options.implementations or [name])],
+        "missing_peers": [each.name for each in loops if each.role == "missing" and not {
+            "all", each.name}.isdisjoint(options.implementations or [each.name])],
         "inputs": _checksums(options, snapshot, plan),
         "catalogue": {"implementations": [each.entry() for each in loops],
                       "workloads": [each.entry() for each in loads]},

@@ -59,7 +59,7 @@ def _is_usual(options: argparse.Namespace, workload: Workload) -> bool:
         return workload.has("core", "control", "still", "corpus") and not workload.made_from
     if workload.trace:
         return (workload.has("corpus") and workload.has("recorded") if options.sizes else
-                workload.has("recorded") or workload.has("sleeping") and not workload.has("large"))
+                workload.has("recorded") or workload.has("sleeping") and workload.has("held-out"))
     if options.sizes:
         return not workload.has("overhead", "live", "polled")
     return workload.has("overhead") or workload.has("search") and workload.has("still")

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import Json
 from .packages import BENCH
 
 LONGEST_NAME = 48  # As the conformance check has it.
@@ -37,10 +36,6 @@ class Variant:
             values = "".join(f"-{value}" for value in self.macros.values()).lower()
             name = name[:max(1, min(len(self.path.stem), LONGEST_NAME - len(values)))] + values
         return name
-
-    def sweep(self) -> Json:
-        """For the report, which plots a strategy against a macro."""
-        return {"file": self.path.stem, "macros": self.macros}
 
     def source(self) -> str:
         return "".join([*(f"#define {macro} {value}\n" for macro, value in self.macros.items()),
