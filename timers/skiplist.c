@@ -60,6 +60,11 @@ static void join(Node *earlier, Node *later) {
     later->previous = &earlier->entry;
 }
 
+/* Unlike the lowest bit, it needs no helper from the compiler's library on a 32-bit machine. */
+static int highestBit(uint64_t bits) {
+    return 63 - __builtin_clzll(bits);
+}
+
 /* Marsaglia's xorshift64. */
 static uint64_t drawRandom(Skiplist *list) {
     list->random ^= list->random << 13;
@@ -138,7 +143,7 @@ static bool reserve(void *self, size_t count) {
     }
     if (!list->head.tower && !addHeadTower(list)) return false;
     for (; list->towerCount < towerCount; list->towerCount++) {
-        unsigned height = 1 + (unsigned)__builtin_ctzll(drawRandom(list)) / 2;
+        unsigned height = 1 + (unsigned)__builtin_clzll(drawRandom(list)) / 2;
         Tower *tower = newTower(list, height < MAX_HEIGHT ? height : MAX_HEIGHT);
         if (!tower) return false;
         pushSpare(list, tower);
@@ -187,7 +192,7 @@ static Node *searchNear(Node *place, const Node *node) {
 /* Also moves the finger to the node. */
 static Node *search(Skiplist *list, Node *node) {
     long long delay = node->entry.deadline - *list->host->now;
-    int finger = delay > 0 ? 63 - __builtin_clzll((uint64_t)delay) : 0;
+    int finger = delay > 0 ? highestBit((uint64_t)delay) : 0;
     Node *start = list->fingers[finger], *place = searchNear(start, node);
     node->fingers = UINT64_C(1) << finger;
     start->fingers &= ~node->fingers;
@@ -255,7 +260,7 @@ static void removeEntry(void *self, aeTimerEntry *entry) {
     if (!node->fingers) return;
     previous->fingers |= node->fingers;
     for (uint64_t fingers = node->fingers; fingers; fingers &= fingers - 1)
-        list->fingers[__builtin_ctzll(fingers)] = previous;
+        list->fingers[highestBit(fingers & -fingers)] = previous;
 }
 
 static void move(void *self, aeTimerEntry *entry) {

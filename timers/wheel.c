@@ -134,6 +134,8 @@ __attribute__((noinline)) static void planSlices(Wheel *wheel, size_t index, uin
     if (wheel->filings[index] > MOST_LAZY + SLICE) wheel->filings[index] = MOST_LAZY + SLICE;
     if (deadline != wheel->floor[index])
         wheel->slicesStart = earlierOf(wheel->slicesStart, startOfSlices(wheel, index));
+    else if (wheel->filings[index] % SLICE == 0)
+        wheel->filings[index]--; /* So that the next filing comes here too. */
 }
 
 /* Nodes at a floor are never lazy, since nothing could drain a crowd of them ahead of time. */
@@ -179,8 +181,8 @@ static void insert(void *self, aeTimerEntry *entry) {
 static inline void removeEntry(void *self, aeTimerEntry *entry) {
     aeCountVisit();
     Wheel *wheel = self;
-    if (AE_RARELY(wheel->witness == entry)) wheel->witness = NULL;
     aeTimerEntry **place = ((Node *)entry)->place, *next = entry->link.next;
+    if (AE_RARELY(wheel->witness == entry)) wheel->witness = NULL;
     *place = next;
     ((Node *)next)->place = place;
 }
@@ -258,8 +260,8 @@ static aeTimerEntry *takeDue(Wheel *wheel, uint64_t now) {
     return due;
 }
 
-/* Files one slice of the crowds whose time is near, and finds when the next is wanted. */
-static void drainSlice(Wheel *wheel) {
+/* Files one slice of the crowds whose time is near, and returns how much of it is left. */
+static unsigned drainSlice(Wheel *wheel) {
     unsigned left = SLICE;
     wheel->slicesStart = NEVER;
     for (size_t index = RING; index < BUCKETS; index++) {
@@ -272,11 +274,12 @@ static void drainSlice(Wheel *wheel) {
         }
         if (!isEmpty(wheel, index)) wheel->slicesStart = earlierOf(wheel->slicesStart, start);
     }
+    return left;
 }
 
 /* Drains the earliest buckets until a node is known to be due at `earliestFloor`. */
-static void lookAhead(Wheel *wheel) {
-    for (unsigned left = SLICE; !wheel->witness && wheel->earliestFloor <= wheel->horizon;) {
+static void lookAhead(Wheel *wheel, unsigned left) {
+    while (!wheel->witness && wheel->earliestFloor <= wheel->horizon) {
         size_t index = firstInUse(wheel, wheel->earliestLevel);
         unsigned cost = isEmpty(wheel, index) ? 1 : wheel->filings[index];
         if (cost > left) return;
@@ -297,10 +300,7 @@ static void lookAhead(Wheel *wheel) {
 __attribute__((noinline)) static aeTimerEntry *catchUp(Wheel *wheel, uint64_t now) {
     aeTimerEntry *due = takeDue(wheel, now);
     wheel->now = now;
-    if (AE_RARELY(wheel->slicesStart <= now))
-        drainSlice(wheel);
-    else
-        lookAhead(wheel);
+    lookAhead(wheel, AE_RARELY(wheel->slicesStart <= now) ? drainSlice(wheel) : SLICE);
     wheel->horizon -= (wheel->horizon - now) / 8; /* So that one long sleep is soon forgotten. */
     return due;
 }

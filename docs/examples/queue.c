@@ -16,6 +16,7 @@ typedef struct Request {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static aeQueue *queue;
+static long long sleepsUntil;
 static int wakePipe[2];
 
 static long long nowMs(void) {
@@ -27,7 +28,7 @@ static long long nowMs(void) {
 /* Any thread may call this. */
 static void startTimeout(Request *request, long long deadline) {
     pthread_mutex_lock(&lock);
-    int endsSleep = deadline < aeQueueNext(queue);
+    int endsSleep = deadline < sleepsUntil;
     aeQueueArm(queue, &request->timeout, deadline); /* Under `wheel` it cannot fail. */
     pthread_mutex_unlock(&lock);
     if (endsSleep && write(wakePipe[1], "", 1) < 0) err(1, "write");
@@ -50,7 +51,7 @@ static void *runTimers(void *unused) {
             printf("%s timed out\n", ((Request *)node)->name);
             pthread_mutex_lock(&lock);
         }
-        long long next = aeQueueNext(queue);
+        long long next = sleepsUntil = aeQueueNext(queue);
         pthread_mutex_unlock(&lock);
         if (timedOut < 2) sleepUntil(next);
     }

@@ -18,6 +18,7 @@ struct aeEventLoop {
     aeAlarm alarm;
     aeFiles files;
     long long passes;
+    size_t quickSearchSize; /* See sleep.c. */
     bool stopped;
     bool dontWait;
     bool isBetweenHooks; /* Other threads may be at the timers and the trace: see sleep.c. */

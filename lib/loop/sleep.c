@@ -7,6 +7,8 @@
 
 #include "loop.h"
 
+enum { FEW_TIMERS = 64, QUICK_SEARCH_NS = 5000 };
+
 typedef aeTimerNearest Wake;
 
 static const Wake never = {AE_NEVER, false};
@@ -36,7 +38,8 @@ static inline Wake findWake(const aeEventLoop *loop) {
 }
 
 /* A lazy strategy looks ahead when it is asked for due timers. The program may have changed some
- * since the last timer phase, so this asks again. */
+ * since the last timer phase, so this asks again. Not within a phase, which would run what it
+ * finds. */
 static Wake findBetterWake(aeEventLoop *loop) {
     aeQueue *queue = &loop->timers.store.queue;
     aeTimerEntry *due = aeQueueCollect(queue, queue->gatheredAt);
@@ -52,7 +55,8 @@ static inline Wake chooseWake(aeEventLoop *loop, int flags) {
     if (!withTimers) return never;
     if (AE_RARELY(loop->trace)) aeTraceTimer(loop, AE_TRACE_SEARCH, 0, 0);
     Wake wake = findWake(loop);
-    return wake.exact || flags & AE_TIME_IS_FRESH || isNever(wake) ? wake : findBetterWake(loop);
+    bool isGoodEnough = wake.exact || flags & AE_TIME_IS_FRESH || isNever(wake);
+    return isGoodEnough || loop->timers.phasesUnderWay > 0 ? wake : findBetterWake(loop);
 }
 
 /* Lets the trace write its rows out before a wait. A virtual clock waits only for descriptors. */
@@ -82,6 +86,17 @@ static Wake sharedWake(const aeEventLoop *loop, int flags) {
 
 /* ---- One poll ---- */
 
+/* A search among many timers can be slow enough to make a time-out from the cached time late. So
+ * the clock is read, until a search among about as many has proved quick. */
+static inline long long timeAfterSearch(aeEventLoop *loop, bool timeWasFresh) {
+    long long cachedNs = aeClockCached(&loop->clock);
+    size_t count = loop->timers.store.queue.count;
+    if (timeWasFresh && count <= FEW_TIMERS + loop->quickSearchSize) return cachedNs;
+    long long nowNs = aeClockRead(&loop->clock);
+    if (timeWasFresh && nowNs - cachedNs < QUICK_SEARCH_NS) loop->quickSearchSize = 2 * count;
+    return nowNs;
+}
+
 static inline long long timeoutFor(aeEventLoop *loop, Wake wake, bool timeIsFresh) {
     const aeClock *clock = &loop->clock;
     aeAlarm *alarm = &loop->alarm;
@@ -93,7 +108,7 @@ static inline long long timeoutFor(aeEventLoop *loop, Wake wake, bool timeIsFres
         aeAlarmPlanServes(alarm, nowNs, wake.time, granularityNs))
         return AE_FOR_EVER;
 
-    if (!timeIsFresh) nowNs = aeClockRead(clock);
+    nowNs = timeAfterSearch(loop, timeIsFresh);
     if (wake.time <= nowNs) return 0;
     long long timeoutNs = aeRoundUpSleep(clock, wake.time - nowNs);
     if (AE_RARELY(alarm->isOpen) &&

@@ -204,10 +204,12 @@ static void runFinalizers(aeEventLoop *loop) {
 
 int aeRunDueTimers(aeEventLoop *loop) {
     int fired = 0;
+    loop->timers.phasesUnderWay++;
     for (aeTimerEntry *entry; (entry = aeQueueTakeDue(&loop->timers.store.queue)); fired++) {
         __builtin_prefetch(entry->link.next);
         fire(loop, aeTimerOf(entry));
     }
+    loop->timers.phasesUnderWay--;
     if (loop->timers.firstEnded) runFinalizers(loop);
     return fired;
 }

@@ -13,7 +13,8 @@ typedef struct aeTimers {
     long long cancelled;
     long long fired;
     uint32_t running; /* Live timers whose callback is on the stack. */
-    bool isClosed;    /* The loop is being deleted. */
+    uint32_t phasesUnderWay;
+    bool isClosed; /* The loop is being deleted. */
 
     /* The timers whose finalizers have yet to run, in order. */
     aeTimer *firstEnded;

@@ -25,6 +25,21 @@ TEST(aPassOfMainReadsTheClockTwice, SIMULATED) {
     ck_assert_int_le(machine.clockReads, 2 * 100 + 1);
 }
 
+TEST(aSlowSearchAmongManyTimersComesOffTheSleep, SIMULATED) {
+    for (int i = 0; i < 1000; i++)
+        aeCreateTimeEvent(loop, HOUR / MS, countAndEnd, NULL, NULL);
+    feed(watch(openSocket(&first), AE_READABLE))->whenRead = stopAfterAHundred;
+    machine.clockStep = MS;
+    machine.clockReads = 0;
+    aeMain(loop);
+    ck_assert_int_eq(machine.clockReads, 3 * 100);
+
+    first.calls = machine.clockReads = 0;
+    machine.clockStep = 0;
+    aeMain(loop);
+    ck_assert_int_le(machine.clockReads, 2 * 100 + 2);
+}
+
 static void workForThreeMs(Timer *self) {
     AE_NOTUSED(self);
     elapse(3 * MS);

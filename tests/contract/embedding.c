@@ -97,3 +97,20 @@ TEST(aChildInheritsNoneOfTheLoopsDescriptors, VIRTUAL) {
     ck_assert_int_eq(countInheritable(), inheritable);
     aeDeleteWaker(waker);
 }
+
+static void armDueTimersAndAsk(Timer *self) {
+    Timer *cancelled = armAt('C', aeNow(loop));
+    armAt('B', aeNow(loop));
+    cancel(cancelled);
+    ASSERT_OK(aeResetTimeEventAt(loop, self->id, aeNow(loop)));
+    ck_assert_int_eq(aeGetSleepDeadline(loop), aeNow(loop));
+}
+
+TEST(askingInACallbackAddsNothingToItsPhase, BOTH_CLOCKS) {
+    arm('A', 1)->whenFired = armDueTimersAndAsk;
+    timer('A')->returns = 0;
+    ck_assert_int_eq(pass(), 1);
+    cancel(timer('A'));
+    ck_assert_int_eq(pass(), 1);
+    ASSERT_RAN("AB");
+}

@@ -39,6 +39,7 @@ void signalAfter(long long nanoseconds) {
 int machineClockGettime(clockid_t clock, struct timespec *time) {
     if (!machine.simulated) return clock_gettime(clock, time);
     machine.clockReads++;
+    machine.now += machine.clockStep;
     if (machine.clockError) {
         errno = machine.clockError;
         return -1;

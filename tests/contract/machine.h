@@ -13,6 +13,7 @@ typedef struct Machine {
     long long now;         /* CLOCK_MONOTONIC. */
     long long wallStep;    /* How far the wall clock has been set, in seconds. */
     long long oversleep;   /* Added to each sleep that runs to its end. Negative wakes early. */
+    long long clockStep;   /* Each reading of the clock comes this much after the last. */
     int clockError;        /* While it is set, reading the clock fails with it. */
     int pollError;         /* The next poll fails with this. */
     int registrationError; /* The next registration fails with this. */

@@ -21,7 +21,7 @@ the_queue_is_two_files() {
 
 # is_freestanding FOLDER
 is_freestanding() {
-    for compiler in gcc clang; do
+    for compiler in gcc clang 'clang --target=i686-none-elf'; do
         # shellcheck disable=SC2086 # One word for each flag.
         $compiler -std=c99 $strict -O2 -ffreestanding -fno-stack-protector -c "$1/ae_queue.c" &&
             has_no_symbol aeQueueCreate ae_queue.o && nm -u --format=just-symbols ae_queue.o >imports &&

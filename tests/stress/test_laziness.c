@@ -123,6 +123,16 @@ START_TEST(cancellingAllMakesNoPassLong) {
 }
 END_TEST
 
+START_TEST(aCrowdThatIsHalfAtItsFloorIsSlicedToo) {
+    for (int i = 0; i < CROWD; i++)
+        setTimer(&timers[i], i % 2 ? 30000 * MS : 30050 * MS, 0);
+    for (int i = 1; i < CROWD; i += 2)
+        cancelTimer(&timers[i]);
+    runFor(30040 * MS, 10 * MS);
+    ck_assert_uint_lt(longestIdlePass, MOST_VISITS);
+}
+END_TEST
+
 START_TEST(earlierMovesAndCancelsTakeNoMoreMemory) {
     setAll(60000 * MS, 1000 * MS);
     long long bytes = bytesOf(loop);
@@ -186,6 +196,7 @@ Suite *testSuite(void) {
                         sizeof pushes / sizeof *pushes);
     tcase_add_test(cases, slicesKeepPaceWithRarePasses);
     tcase_add_test(cases, cancellingAllMakesNoPassLong);
+    tcase_add_test(cases, aCrowdThatIsHalfAtItsFloorIsSlicedToo);
     tcase_add_test(cases, earlierMovesAndCancelsTakeNoMoreMemory);
     tcase_add_test(cases, aPushBackSeldomReachesABucket);
     tcase_add_test(cases, aFloodWithOneDeadlineNeedsNoMerging);
