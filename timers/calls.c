@@ -70,9 +70,9 @@ aeQueue *aeQueueCreate(const char *strategy, long long now) {
     size_t size = aeQueueSize(strategy);
     if (size == 0 || aeQueueNodeSize(strategy) > sizeof(aeQueueNode)) return NULL;
     aeQueueAllocator allocator = {callMalloc, callFree, NULL};
-    aeQueue *queue = aeQueueInit(malloc(size), size, strategy, now, &allocator);
-    if (queue) ((Standalone *)queue)->ownsItsMemory = true;
-    return queue;
+    Standalone *made = malloc(size);
+    if (aeQueueInit(made, size, strategy, now, &allocator)) made->ownsItsMemory = true;
+    return (aeQueue *)made;
 }
 #endif
 
