@@ -121,6 +121,10 @@ class Repetitions(unittest.TestCase):
         self.assertEqual(self.samples(real_time={2: 500}, disturbed={3: 1}, seconds={1: 9}),
                          [5, 5, 5])
 
+    def test_a_trace_on_a_bare_queue_gets_twice_as_many(self):
+        repetitions = planned().repetitions
+        self.assertEqual((repetitions["real"], repetitions["slow"]), (8, 4))
+
     def test_a_live_server_gets_enough_for_an_interval(self):
         self.assertEqual(self.samples("--quick", "--workloads=serve"), [3, 3, 3])
 

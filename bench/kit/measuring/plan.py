@@ -148,6 +148,9 @@ def _is_wanted(options: argparse.Namespace, workload: Workload,
 
 
 def _repetitions(scope: Scope, workload: Workload) -> int:
+    # Such samples are short, and a neighbour on the core moves them most.
+    if workload.trace and workload.has("bare-queue") and scope is not QUICK:
+        return 2 * scope.repetitions
     gives_only_medians = workload.has("probe") and not workload.has("live")
     return scope.repetitions - 2 if gives_only_medians else scope.repetitions
 
