@@ -19,7 +19,7 @@ _HEADING_OR_TABLE = re.compile(
 _FIGURE = re.compile(r'!\[[^]]*\]\((?P<file>[^ )]+\.svg) "(?P<request>[^"]+)"\)')
 _QUOTE = re.compile(
     r'\[[^][]*\](?P<link>\((?P<page>[^ )#]*)#(?P<anchor>[^ )]+)\s+"(?P<cell>[^"]+)"\))')
-_TABLES, _FIGURES = views.TABLES | study.TABLES, views.FIGURES | study.FIGURES
+_TABLES = {**views.TABLES, **study.TABLES}
 _ENLARGEMENT = 1.7  # A figure is drawn for one column of a paper, which is small on a screen.
 # How a figure was timed stays in its table. Other remarks are doubts, and go into a sentence too.
 _ONLY_IN_TABLES = ("timed on excerpts", "cold first lap")
@@ -60,7 +60,7 @@ class _Runs:
         """From the first machine."""
         name, view, *flags = *request.split(), *[""] * (" " not in request)
         runs = [self._selection(each, flags, machines=1) for each in name.split("+")]
-        found = [_FIGURES[view](*runs)] if view in _FIGURES else [
+        found = [study.FIGURES[view](*runs)] if view in study.FIGURES else [
             figure for figure in commands.document(runs[0]).figures() if figure.name == view]
         if not any(found):
             raise Refusal(f"{name} has no figure {view}")

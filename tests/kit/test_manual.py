@@ -14,8 +14,8 @@ sys.path.append(str(ROOT / "docs/figures"))
 import archive  # noqa: E402
 import manual  # noqa: E402
 
-TABLE = "## The score\n<!-- table: main against-libev -->\nstale\n<!-- end -->\nAfter\n"
-QUOTE = 'It is [stale](docs/results.md#the-score "wheel / real loop").\n'
+TABLE = "## The score\n<!-- table: main ranking-polled -->\nstale\n<!-- end -->\nAfter\n"
+QUOTE = 'It is [stale](docs/results.md#the-score "wheel / tuning traces").\n'
 
 
 class Manual(InFolder):
@@ -40,7 +40,7 @@ class Manual(InFolder):
         self.readme.write_text(QUOTE + '![](docs/figures/a.svg "main question --baseline list")\n')
         self.assertEqual(self.make().returncode, 0)
         self.assertIn("It is [3.2 times faster](", self.readme.read_text())
-        self.assertRegex(self.results.read_text(), r"(?s)first-vm.*\| wheel \| 3\.23× .*-->\nAfter")
+        self.assertRegex(self.results.read_text(), r"(?s)first-vm.*\| wheel .* 3\.23× .*-->\nAfter")
         self.assertEqual(self.make("--check").returncode, 0)
         for file in self.readme, self.results, self.folder / "docs/figures/a.svg":
             file.write_text(file.read_text().replace("3.2", "4.2").replace("dns", "sdn"))
@@ -53,8 +53,8 @@ class Manual(InFolder):
             self.add("main", "second-vm", 50)
         self.add("main.second-vm", "second-vm", 50)
         made = manual.files(self.folder)
-        self.assertRegex(made[self.results].decode(), r"(?s)\| real loop on first-vm \| real loop "
-                         r"on second-vm \|.*\| wheel \| 3\.23× [^|]*\| 2\.00× ")
+        self.assertRegex(made[self.results].decode(), r"(?s)traces on first-vm \| tuning traces "
+                         r"on second-vm \|.*\| wheel \| aetimers \| 3\.23× [^|]*\| 2\.00× ")
         self.assertIn(b"[3.2 times faster]", made[self.readme])
 
     def test_each_machine_has_its_own_command(self):
@@ -64,16 +64,11 @@ class Manual(InFolder):
         self.assertRegex(manual.files(self.folder)[self.results].decode(),
                          r"\| first-vm \| [^|]*=20 \|.*\n\| main \| second-vm \| [^|]*=12 \|")
 
-    def test_a_page_may_ask_for_any_table_of_the_report(self):
-        self.results.write_text(TABLE + "<!-- table: main ranking-polled -->\n<!-- end -->\n")
-        self.readme.write_text("")
-        self.assertIn("What a program pays", manual.files(self.folder)[self.results].decode())
-
     def test_what_the_runs_lack_is_refused(self):
         for old, new, message in (("main ", "other ", "no run other"),
-                                  ("against-libev", "absent", "no table absent"),
-                                  ("against-libev", "against-libev --fast 1", "not flags"),
-                                  ("The score", "Moved", 'README.md: "wheel / real loop" names')):
+                                  ("ranking-polled", "absent", "no table absent"),
+                                  ("ranking-polled", "ranking-polled --fast 1", "not flags"),
+                                  ("The score", "Moved", 'README.md: "wheel / .*" names')):
             self.results.write_text(TABLE.replace(old, new))
             with self.assertRaisesRegex(Refusal, message):
                 manual.files(self.folder)
