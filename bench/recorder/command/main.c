@@ -178,6 +178,7 @@ static void finishInBackground(const Recording *recording) {
 }
 
 int main(int argc, char **argv) {
+    program_invocation_name = "bench/record";
     if (argc < 5) fail("run bench/record, which starts this program");
     current.folder = argv[2];
     current.maxBytes = strtoull(argv[3], NULL, 10);

@@ -1,30 +1,8 @@
-/* Messages and memory allocation for ae-record. Running out of memory ends the program. */
+/* Memory allocation for ae-record. Running out of memory ends the program. */
 #include "support.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-
-static void sayList(const char *format, va_list arguments) {
-    fputs("bench/record: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-}
-
-void say(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    sayList(format, arguments);
-    va_end(arguments);
-}
-
-void fail(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    sayList(format, arguments);
-    va_end(arguments);
-    exit(EXIT_OWN_FAILURE);
-}
 
 static void *checked(void *memory) {
     if (!memory) fail("out of memory: try a lower --max-size");

@@ -2,14 +2,15 @@
 #ifndef AETIMERS_RECORDER_SUPPORT_H
 #define AETIMERS_RECORDER_SUPPORT_H
 
-#include <stddef.h>
+#include <error.h>
+#include <stdlib.h>
 
 /* The status with which bench/record ends when it fails itself, as env and timeout do. */
 enum { EXIT_OWN_FAILURE = 125 };
 
-/* Both print a line on stderr. `fail` then exits with EXIT_OWN_FAILURE. */
-__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
-__attribute__((format(printf, 1, 2))) _Noreturn void fail(const char *format, ...);
+/* Both print a line on stderr, after the name that main sets. */
+#define say(...) error(0, 0, __VA_ARGS__)
+#define fail(...) (say(__VA_ARGS__), exit(EXIT_OWN_FAILURE))
 
 /* The next three exit if there is no memory. The caller frees the result. */
 __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
