@@ -6,6 +6,7 @@ C, has it measure them, and saves the samples. `analysis` turns saved samples in
 
 import os
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 Json = dict[str, Any]
@@ -13,6 +14,18 @@ Json = dict[str, Any]
 
 class Refusal(Exception):
     """A reason to stop, worded for the user."""
+
+
+class WrongFlag(Refusal):
+    """A flag that could be checked only against the built engine, or a saved run."""
+
+
+def refuse_unknown(flag: str, words: Iterable[object], known: Iterable[object]) -> None:
+    known = dict.fromkeys(known)
+    for word in words:
+        if word not in known:
+            raise WrongFlag(f"argument {flag}: {word!r} is unknown. Choose from: "
+                            + ", ".join(map(str, known)))
 
 
 def say(text: str, end: str = "\n") -> None:

@@ -15,15 +15,5 @@ class Case(NamedTuple):
             raise ValueError(f"{name!r:.100} is not a case's name")
         return cls(found[1], found[2], int(found[3]))
 
-    @property
-    def task(self) -> "Task":
-        return Task(self.workload, self.n)
-
     def __str__(self) -> str:
         return f"{self.workload}/{self.implementation}/{self.n}"
-
-
-class Task(NamedTuple):
-    """A workload at one size: the work on which implementations are compared."""
-    workload: str
-    n: int

@@ -44,13 +44,9 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def _replace(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
-
-
 def _remember(folder: Path, names: set[str]) -> None:
-    _replace(folder / _WRITTEN, json.dumps(sorted(names), indent=0) + "\n")
+    with replacing(folder / _WRITTEN) as draft:
+        draft.write_text(json.dumps(sorted(names), indent=0) + "\n")
 
 
 def _claim(folder: Path, names: set[str]) -> None:
@@ -93,15 +89,12 @@ def new_folder(parent: Path) -> Path:
 
 def keep(folder: Path, place: Path, source: Path) -> None:
     """Copies an input file to `place`, which is relative to the folder."""
-    if not (folder / place).exists() or not source.samefile(folder / place):
-        _claim(folder, {str(place)})
-        with replacing(folder / place) as draft:
-            shutil.copyfile(source, draft)
+    _claim(folder, {str(place)})
+    with replacing(folder / place) as draft:
+        shutil.copyfile(source, draft)
 
 
-def save_report(folder: Path, files: dict[str, bytes]) -> None:
-    """Puts these files, by place, instead of the report that was there."""
-    clear(folder, (PAGE, "plots/", "tables/"))
+def write(folder: Path, files: dict[str, bytes]) -> None:
     _claim(folder, set(files))
     for name, content in files.items():
         with replacing(folder / name) as draft:
@@ -117,9 +110,8 @@ def save(folder: Path, context: Json, manifest: Json, rows: list[Json]) -> None:
              for row in sorted(rows, key=lambda row: family[row["name"]])]
     head = json.dumps(context | {"ae_manifest": manifest}, indent=2)
     body = ",\n".join(lines)
-    _claim(folder, {RESULTS, MANIFEST})
-    _replace(folder / RESULTS, f'{{"context": {head},\n"benchmarks": [\n{body}\n]}}\n')
-    _replace(folder / MANIFEST, json.dumps(manifest, indent=2) + "\n")
+    write(folder, {RESULTS: f'{{"context": {head},\n"benchmarks": [\n{body}\n]}}\n'.encode(),
+                   MANIFEST: f"{json.dumps(manifest, indent=2)}\n".encode()})
 
 
 def results_file(folder: Path) -> Path:

@@ -1,7 +1,8 @@
 """The trace format, which docs/traces.md describes. lib/trace/trace_format.h is its definition for
-C, and a test holds the two together."""
+C. The events are read from there, and a test holds the rest together."""
 
-from typing import NamedTuple
+import re
+from pathlib import Path
 
 VERSION = 1
 FORMAT_NAME = "aetimers trace format"
@@ -12,24 +13,7 @@ HEADER = ",".join(COLUMNS) + "\n"
 MOST_LINES = 50_000_000
 MOST_BYTES = 4 << 30
 
-
-class Event(NamedTuple):
-    name: str
-    takes_id: bool
-    takes_delay: bool
-
-
-EVENTS = (
-    Event("create", True, True),
-    Event("reset", True, True),
-    Event("delete", True, False),
-    Event("search", False, False),
-    Event("phase", False, False),
-    Event("pass", False, False),
-    Event("fire", True, False),
-    Event("rearm", True, True),
-    Event("return", True, False),
-    Event("end", True, False),
-    Event("start", False, False),
-    Event("stop", False, False),
-)
+_DEFINITION = (Path(__file__).parents[2] / "lib/trace/trace_format.h").read_text()
+# Each one's name, whether it takes an id, and whether it takes a delay.
+EVENTS = [(name, takes_id == "1", takes_delay == "1") for name, takes_id, takes_delay
+          in re.findall(r'X\(\w+, "(\w+)", (\d), (\d)\)', _DEFINITION)]

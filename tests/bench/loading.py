@@ -36,7 +36,7 @@ class TraceTest(unittest.TestCase):
             trace = Trace(path, path, path.name, original=trace, copies=copies)
         with engine.scripts:
             engine.load_traces([Workload("replay", "", [], trace=trace)])
-        return trace.shape | {"cut_off": trace.is_cut_off}
+        return trace.shape | {"cut_off": "the trace is cut off" in trace.shape["notice"]}
 
     def refusal(self, content):
         with self.assertRaises(Refusal) as refused:

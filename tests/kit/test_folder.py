@@ -30,7 +30,7 @@ class Folder(InFolder):
             store.check_free(self.folder, False)
             save(self.folder, rows("churn", {"wheel": 5}, [10]))
             store.keep(self.folder, Path("inputs/kept"), Path(__file__))
-            commands.report([self.folder], None, False, None, None, None)
+            commands.report([self.folder])
             commands.compare(self.folder, self.folder, self.folder)
         self.assertRegex(said.getvalue(), r"churn\.pdf was not written .* churn\.yours\.yours\.pdf")
         self.assertNotIn("plots/churn.svg", self.files())

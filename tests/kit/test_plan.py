@@ -7,7 +7,8 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from kit.measuring import WrongFlag, machine, measure, options, plan, workloads
+from kit import WrongFlag
+from kit.measuring import machine, measure, options, plan, workloads
 from kit.measuring.implementations import Implementation
 from kit.measuring.workloads import Trace, Workload
 
@@ -109,11 +110,11 @@ class Repetitions(unittest.TestCase):
                    if case.implementation == "scan" and settings.seed in by_seed}
                 for case in cases]}
 
-        run = measure.Measurement(mock.Mock(measure=answer), planned(
-            "--workloads=busy", "--sizes=100", "--seed=1", *arguments), mock.Mock(), mock.Mock())
+        results = mock.Mock(rows=[], context={}, saved_at=None)
         with mock.patch("sys.stderr", io.StringIO()) as self.said:
-            run.run()
-        return [sum(f"/{name}/" in row["name"] for row in run.rows)
+            measure.run(mock.Mock(measure=answer), planned(
+                "--workloads=busy", "--sizes=100", "--seed=1", *arguments), results)
+        return [sum(f"/{name}/" in row["name"] for row in results.rows)
                 for name in ("scan", "best", "rival")]
 
     def test_their_number_does_not_depend_on_the_samples(self):

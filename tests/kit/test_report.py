@@ -20,13 +20,13 @@ MANUAL = (ROOT / "docs/reports.md").read_text(encoding="utf-8")
 
 
 class Files(InFolder):
-    def publish(self, saved, workloads=None, implementations=None, **more):
+    def publish(self, saved, *selection):
         self.out = self.folder / "out"
         with (warnings.catch_warnings(), open(self.folder / "console", "w") as console,
               contextlib.redirect_stdout(console), contextlib.redirect_stderr(console)):
             warnings.simplefilter("error", RuntimeWarning)
             warnings.simplefilter("error", UserWarning)
-            commands.report([saved], self.out, True, workloads, implementations, None, **more)
+            commands.report([saved], self.out, *selection)
         self.console = (self.folder / "console").read_text()
         page = (self.out / "report.html").read_text()
         self.assertLessEqual(page.count("<table>"), 10)
@@ -67,7 +67,7 @@ class Files(InFolder):
 
     def test_a_selection_has_its_own_samples_and_the_files_for_a_paper(self):
         self.publish(self.saved(whole_run()), ["nearest", "churn", "corpus-dns"],
-                     ["list", "sorted", "skiplist"], baseline="list")
+                     ["list", "sorted", "skiplist"], [], "list")
         for name in *re.findall(r"\{paper/(.*)\}", MANUAL), "tables/corpus-dns-ratios.tex":
             self.assertTrue((self.out / name).exists(), name)
         self.assertIn("the time of list", (self.out / "tables/churn-ratios.tex").read_text())

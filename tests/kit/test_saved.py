@@ -112,8 +112,8 @@ class Selection(InFolder):
     def test_what_the_run_lacks_is_refused_with_what_it_has(self):
         for asked, message in [((["chrun"], [], []), "'chrun'.*churn"),
                                (([], ["heap"], []), "'heap'.*list, sorted, wheel$"),
-                               (([], [], [5]), "size 5.* 1000,"),
-                               (([], ["list"], [], "wheel"), "baseline 'wheel'"),
+                               (([], [], [5]), "--sizes: 5 .* 1000,"),
+                               (([], ["list"], [], "wheel"), "--baseline: 'wheel'"),
                                ((["idle-8"], [], [10]), "selects no case")]:
             with self.subTest(asked), self.assertRaisesRegex(Refusal, message):
                 combine.select(self.whole, *asked)

@@ -33,10 +33,10 @@ class Study(InFolder):
         catalogue = copy.deepcopy(CATALOGUE)
         for each in catalogue["workloads"]:
             each["traits"] = [trait.replace("corpus", "held-out") for trait in each["traits"]]
-        catalogue["workloads"] += [{"name": each.name, "traits": [*each.traits, "given"]}
+        catalogue["workloads"] += [{"name": each["name"], "traits": [*each["traits"], "given"]}
                                    for each in SCENARIOS]
         self.catalogue = catalogue
-        self.grid_rows = [row for name in ("nearest", *(each.name for each in SCENARIOS))
+        self.grid_rows = [row for name in ("nearest", *(each["name"] for each in SCENARIOS))
                           for row in rows(name, costs(name), SIZES, 3, 0, operations=1, passes=1)]
         queues = {"wheel": lambda n: 10 if n < 100 else 15, "plain-heap": 30, "floor": 2}
         self.server_rows = [
@@ -47,8 +47,8 @@ class Study(InFolder):
     def test_each_scenario_has_the_delays_of_its_name(self):
         self.assertEqual(len(SCENARIOS), 8)
         for each in SCENARIOS:
-            self.assertEqual(str(sum(delay.distinct or 1 for delay in each.delays)),
-                             each.name.partition("-")[2])
+            self.assertEqual(str(sum(delay["distinct"] or 1 for delay in each["delays"])),
+                             each["name"].partition("-")[2])
 
     def test_the_map_has_the_simplest_that_is_good_on_both_kinds_of_traffic(self):
         grid = self.run_of(self.grid_rows + absent("moving-1/sorted/1000", "skipped: too slow"),

@@ -6,19 +6,11 @@ from itertools import combinations
 
 import pandas as pd
 
-from .. import Refusal
+from .. import Refusal, refuse_unknown
 from . import samples
 from .catalogue import TRACE_SUITES
 from .runs import WORK_SETTINGS, Run, noise_floor
 from .samples import CASE
-
-
-def _refuse_unknown(kind: str, asked: Iterable[object], known: Iterable[object]) -> None:
-    known = list(dict.fromkeys(known))
-    for word in asked:
-        if word not in known:
-            raise Refusal(f"the saved results have no {kind} {word!r}. Choose from: "
-                          + ", ".join(map(str, known)))
 
 
 def select(run: Run, workloads: Sequence[str] = (), implementations: Sequence[str] = (),
@@ -26,9 +18,9 @@ def select(run: Run, workloads: Sequence[str] = (), implementations: Sequence[st
     """As the flags of these names do. An empty list chooses all."""
     table, words = run.samples, run.samples.words.str.split()
     has_own_size = table.suite.isin(TRACE_SUITES) | (table.kind == "overhead")
-    _refuse_unknown("workload", workloads, words.explode())
-    _refuse_unknown("implementation", implementations, run.names())
-    _refuse_unknown("size", sizes, sorted(table.n[~table.suite.isin(TRACE_SUITES)]))
+    refuse_unknown("--workloads", workloads, words.explode())
+    refuse_unknown("--implementations", implementations, run.names())
+    refuse_unknown("--sizes", sizes, sorted(table.n[~table.suite.isin(TRACE_SUITES)]))
     kept = run.where(words.map(lambda own: not workloads or not set(own).isdisjoint(workloads))
                      & table.implementation.isin(implementations or table.implementation)
                      & (table.n.isin([0, *sizes]) | has_own_size | (not sizes)))
@@ -36,7 +28,7 @@ def select(run: Run, workloads: Sequence[str] = (), implementations: Sequence[st
         ("workloads", workloads), ("implementations", implementations), ("sizes", sizes)) if given)
     if flags and not kept:
         raise Refusal(f"{flags} selects no case of {run.sources[0].path}")
-    _refuse_unknown("baseline", filter(None, [baseline]), kept.names())
+    refuse_unknown("--baseline", filter(None, [baseline]), kept.names())
     return replace(kept, selection=flags, baseline=baseline or run.baseline)
 
 

@@ -1,8 +1,9 @@
 """The two things that bench/run does with saved runs: write a report, and compare two runs."""
 
 from pathlib import Path
+from typing import Any
 
-from .. import Refusal, say, store
+from .. import Refusal, say
 from . import advice, combine, compare as comparison, details, method, publish, question, ranking
 from . import runs
 from .document import Document
@@ -32,14 +33,10 @@ def _deliver(found: Document, folder: Path | None, run: Run | None = None) -> No
     publish.console(found, folder)
 
 
-def report(saved: list[Path], out: Path | None, overwrite: bool, workloads: list[str] | None,
-           implementations: list[str] | None, sizes: list[int] | None, *,
-           baseline: str | None = None) -> bool:
-    """Writes the report of the saved runs, and returns whether any of their cases failed."""
-    if out and out not in saved:
-        store.check_free(out, overwrite)
-    run = combine.select(combine.by_machine(list(map(runs.load, saved))), workloads or (),
-                         implementations or (), sizes or (), baseline or "")
+def report(saved: list[Path], out: Path | None = None, *selection: Any) -> bool:
+    """Writes the report of the saved runs, and returns whether any of their cases failed.
+    `selection` is for combine.select."""
+    run = combine.select(combine.by_machine(list(map(runs.load, saved))), *selection)
     # A merged or narrowed report goes in a subfolder, so as not to replace the run's own.
     subfolder = "combined" if len(saved) > 1 else "selection" if run.selection else ""
     _deliver(document(run), out or run.sources[0].path.parent / subfolder, run)

@@ -48,9 +48,10 @@ def files(document: Document, folder: Path, run: Run | None) -> None:
     texts[store.PAGE] = templates.get_template("report.html").render(
         document=document, images={name: base64.b64encode(drawings[name]).decode()
                                    for name in drawings})
+    store.clear(folder, (store.PAGE, "plots/", "tables/"))
     # A file name that is not UTF-8 reaches us with lone surrogates.
-    store.save_report(folder, drawings | {name: text.encode(errors="backslashreplace")
-                                          for name, text in texts.items()})
+    store.write(folder, drawings | {name: text.encode(errors="backslashreplace")
+                                    for name, text in texts.items()})
 
 
 def console(document: Document, folder: Path | None) -> None:

@@ -1,4 +1,5 @@
-"""Reads a scenario (docs/scenarios.md)."""
+"""Reads a scenario (docs/scenarios.md), and gives it in the form that the engine takes.
+engine/script/from_scenario.h says what each value means."""
 
 import difflib
 import math
@@ -6,7 +7,6 @@ import re
 import sys
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,45 +29,18 @@ _SHARE_ROUNDING = 1e-6
 LARGEST_FILE = 1 << 20
 
 
-@dataclass(frozen=True)
-class Delay:
-    """A delay is `least_ns`, plus `scale_ns` times a number from the distribution."""
-    share: float
-    distribution: str
-    least_ns: float
-    scale_ns: float
-    distinct: int  # For a uniform one: this many values; or 0 for any.
-
-
-@dataclass(frozen=True)
-class Scenario:
-    name: str
-    description: str
-    traits: list[str]
-    sizes: list[int]
-    operations_per_pass: int  # 0 leaves it to the flag.
-    delays: list[Delay]
-    # How an arming ends. They add up to 1.
-    moved: float
-    cancelled: float
-    fired: float
-    idles: bool
-    choice: str
-    zipf_exponent: float
-
-    def under_flags(self, operations_per_pass: int, cancel_share: float | None,
-                    durations: int) -> Json:
-        """What the engine writes a script from."""
-        changed = replace(self, operations_per_pass=self.operations_per_pass or operations_per_pass)
-        has_operations = self.fired < 1
-        if has_operations and cancel_share:
-            factor = cancel_share / (1 - self.fired)
-            changed = replace(changed, moved=self.moved * factor, cancelled=self.cancelled * factor,
-                              fired=1 - cancel_share)
-        if has_operations and durations:
-            changed = replace(changed,
-                              delays=[replace(each, distinct=durations) for each in self.delays])
-        return asdict(changed)
+def under_flags(scenario: Json, operations_per_pass: int, cancel_share: float | None,
+                durations: int) -> Json:
+    found = dict(scenario)
+    found["operations_per_pass"] = scenario["operations_per_pass"] or operations_per_pass
+    has_operations = scenario["fired"] < 1
+    if has_operations and cancel_share:
+        factor = cancel_share / (1 - scenario["fired"])
+        found.update(moved=scenario["moved"] * factor, cancelled=scenario["cancelled"] * factor,
+                     fired=1 - cancel_share)
+    if has_operations and durations:
+        found["delays"] = [each | {"distinct": durations} for each in scenario["delays"]]
+    return found
 
 
 def _check_keys(table: Json, known: Sequence[str], where: str = "") -> None:
@@ -119,7 +92,7 @@ def _duration(key: str, value: object) -> float:
     return round(ns)
 
 
-def _delay(given: object, is_alone: bool) -> Delay:
+def _delay(given: object, is_alone: bool) -> Json:
     table = given if isinstance(given, dict) else {"value": given}
     name = _word("delay.distribution", table.get("distribution", "constant"), list(_DISTRIBUTIONS))
     _check_keys(table, ("distribution", "share", *_DISTRIBUTIONS[name]), f" in a {name} delay")
@@ -134,20 +107,22 @@ def _delay(given: object, is_alone: bool) -> Delay:
         raise BadInput("delay.max is less than delay.min")
     if least + scale < _UNITS_NS["us"]:
         raise BadInput("a delay must reach 1us")
-    return Delay(_number("delay.share", table.get("share", 1), 0, 1), name, least, scale,
-                 int(_number("delay.distinct", table.get("distinct", 0), 0, 60_000, True)))
+    return {"share": _number("delay.share", table.get("share", 1), 0, 1),
+            "distribution": name, "least_ns": least, "scale_ns": scale,
+            "distinct": int(_number("delay.distinct", table.get("distinct", 0), 0, 60_000, True))}
 
 
-def _delays(table: Json) -> list[Delay]:
+def _delays(table: Json) -> list[Json]:
     if not (given := _as_list(table, "delay")):
         raise BadInput('the key delay is missing. The simplest is: delay = "30s"')
     delays = [_delay(each, len(given) == 1) for each in given]
-    if not math.isclose(total := sum(each.share for each in delays), 1, abs_tol=_SHARE_ROUNDING):
+    total = sum(each["share"] for each in delays)
+    if not math.isclose(total, 1, abs_tol=_SHARE_ROUNDING):
         raise BadInput(f"the values of delay.share add up to {total:g}, not to 1")
     return delays
 
 
-def _outcomes(table: Json) -> tuple[float, float, float, bool]:
+def _outcomes(table: Json) -> Json:
     moved, cancelled = (_number(key, table.get(key, 0), 0, 1) for key in ("moved", "cancelled"))
     fired = _number("fired", table.get("fired", max(0, 1 - moved - cancelled)), 0, 1)
     if not math.isclose(total := moved + cancelled + fired, 1, abs_tol=_SHARE_ROUNDING):
@@ -159,7 +134,7 @@ def _outcomes(table: Json) -> tuple[float, float, float, bool]:
     if idles and fired > 0.9:
         raise BadInput('when_ended = "idle" needs moved and cancelled to add up to 0.1 or more, '
                        "since the same operations arm the idle timers")
-    return moved * scale, cancelled * scale, fired, idles
+    return {"moved": moved * scale, "cancelled": cancelled * scale, "fired": fired, "idles": idles}
 
 
 def _traits(table: Json) -> list[str]:
@@ -181,7 +156,7 @@ def _description(table: Json) -> str:
     return text
 
 
-def read(path: Path) -> list[Scenario]:
+def read(path: Path) -> list[Json]:
     """One for each of its numbers of operations in a pass."""
     with path.open("rb") as file:
         if len(content := file.read(LARGEST_FILE + 1)) > LARGEST_FILE:
@@ -195,9 +170,10 @@ def read(path: Path) -> list[Scenario]:
     if "zipf_exponent" in table and choice != "zipf":
         raise BadInput('zipf_exponent has no effect without choice = "zipf"')
     name = re.sub("[^a-z0-9]+", "-", path.stem.lower())[:32].strip("-") or "scenario"
-    batches = _counts(table, "operations_per_pass") or [0]
-    return [Scenario(f"{name}-{batch}" if len(batches) > 1 else name, _description(table),
-                     _traits(table), _counts(table, "timers"), batch, _delays(table),
-                     *_outcomes(table), choice,
-                     _number("zipf_exponent", table.get("zipf_exponent", 1), 0, 10))
+    batches = _counts(table, "operations_per_pass") or [0]  # 0 leaves it to the flag.
+    return [{"name": f"{name}-{batch}" if len(batches) > 1 else name,
+             "description": _description(table), "traits": _traits(table),
+             "sizes": _counts(table, "timers"), "operations_per_pass": batch,
+             "delays": _delays(table), **_outcomes(table), "choice": choice,
+             "zipf_exponent": _number("zipf_exponent", table.get("zipf_exponent", 1), 0, 10)}
             for batch in batches]

@@ -3,10 +3,9 @@ is saved over the originals meanwhile."""
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
 from .. import Refusal
 from . import BadInput
@@ -32,8 +31,7 @@ class Snapshot:
         self.places: dict[Path, Path] = {}
         self.files: dict[Path, dict[Path, Path]] = {}  # The same for each file of an input.
 
-    def take(self, path: Path, files: Iterable[Path] = (),
-             open_file: Callable[[Path], IO[bytes]] = lambda path: path.open("rb")) -> None:
+    def take(self, path: Path, files: Iterable[Path] = ()) -> None:
         """`files` are all that a source or a folder is compiled from. Their layout is kept."""
         if path in self.places:
             return
@@ -46,8 +44,8 @@ class Snapshot:
         self.files[path] = {each: start / each.relative_to(top) for each in sorted(files)}
         for file, place in self.files[path].items():
             (self.folder / place).parent.mkdir(parents=True, exist_ok=True)
-            with naming(file), open_file(file) as given, (self.folder / place).open("wb") as copy:
-                shutil.copyfileobj(given, copy)
+            with naming(file):
+                shutil.copyfile(file, self.folder / place)
 
     def copy_of(self, path: Path) -> Path:
         return self.folder / self.places[path]

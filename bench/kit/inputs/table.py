@@ -21,10 +21,12 @@ HEADER_WITHIN_LINES = 1000
 LONGEST_LINE = 1 << 20
 BLANKS = " \t"
 _NEEDED = "it needs the columns time_ns, id, delay_ns and event"
-TOO_LARGE = "the trace is larger than 4 GiB: shorten it with head -n"
+_TOO_LARGE = "the trace is larger than 4 GiB: shorten it with head -n"
 
 
 def _unpacked(file: IO[bytes]) -> IO[bytes]:
+    if file.seek(0, io.SEEK_END) > trace_format.MOST_BYTES:
+        raise BadInput(_TOO_LARGE)
     file.seek(0)
     start = file.read(6)
     file.seek(0)
@@ -43,7 +45,7 @@ def _blocks(file: IO[bytes]) -> Iterator[str]:
     try:
         while block := unpacked.read(LONGEST_LINE):
             if (size := size + len(block)) > trace_format.MOST_BYTES:
-                raise BadInput(TOO_LARGE)
+                raise BadInput(_TOO_LARGE)
             lines, line_end, rest = (rest + decoder.decode(block)).rpartition("\n")
             yield lines + line_end
             # After a power cut, a file can end in any number of blocks that were never written.

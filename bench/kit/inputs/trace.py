@@ -6,22 +6,19 @@ accepted up to its last whole row, with a notice.
 """
 
 import functools
-import os
-import stat
 import string
 import struct
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import IO, NoReturn
 
-from ..trace_format import COLUMNS, EVENTS, MOST_BYTES
+from ..trace_format import COLUMNS, EVENTS
 from . import BadInput, durations, quoted
 from .durations import LONGEST_NS
-from .table import BLANKS, TOO_LARGE, Table, find_header
+from .table import BLANKS, Table
 
 # The engine's TraceEvent, in engine/script/from_trace.h.
 _RECORD, _EVENT_KINDS = struct.Struct("=qqII"), 16
-_KINDS = {event.name: (index, *event) for index, event in enumerate(EVENTS)}
+_KINDS = {event[0]: (index, *event) for index, event in enumerate(EVENTS)}
 # In an id, only A to Z have a letter case.
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 MOST_OPEN_CALLBACKS = 1000  # A replay recurses for each.
@@ -136,18 +133,12 @@ class _Timers:
         return number
 
 
-@dataclass
-class Findings:
-    """What the user should know about a trace that was read."""
-    is_cut_off: bool = False
-    notices: list[str] = field(default_factory=list)
-
-
-class _Reader:
-    def __init__(self, table: Table) -> None:
-        self._table = table
+class Reader:
+    def __init__(self, file: IO[bytes]) -> None:
+        self._table = Table(file)
         self._timers = _Timers()
-        self._findings = Findings()
+        self._notices: list[str] = []
+        self._is_cut_off = False
         # Of the rows so far.
         self._time_cell, self._time = "0", 0
         self._last_line = 0
@@ -190,17 +181,17 @@ class _Reader:
         return _RECORD.pack(self._time, deadline, timer, line * _EVENT_KINDS + kind)
 
     def _note_cut(self, line: int, where: str, cause: object) -> None:
-        if not self._findings.is_cut_off:
-            self._findings.notices.append(f"line {line}: the trace is cut off {where}, and replays "
-                                          f"up to its last whole row ({cause})")
-        self._findings.is_cut_off = True
+        if not self._is_cut_off:
+            self._notices.append(f"line {line}: the trace is cut off {where}, and replays "
+                                 f"up to its last whole row ({cause})")
+        self._is_cut_off = True
 
     def _note_doubtful_end(self, cells: tuple[str, ...]) -> None:
         """A number or an id that was cut short can still be valid. An event's name cannot, as none
         is the start of another."""
         for column, cell in zip(COLUMNS, cells):
             if column != "event" and cell and self._table.may_be_cut(column):
-                self._findings.notices.append(
+                self._notices.append(
                     f"line {self._table.line}: the last row has no line end; it is replayed, but "
                     f"if the file was cut off then {column} {quoted(cell)} may be incomplete")
 
@@ -212,11 +203,12 @@ class _Reader:
             self._note_cut(callback.line, "inside the callback that starts here",
                            "no rearm, end or return follows")
         if not self._has_passes:
-            self._findings.notices.append(
+            self._notices.append(
                 "the trace has no search, phase or pass rows, so it leaves out the main cost of "
                 "the list and cannot rank the strategies fairly")
 
-    def read(self, events: IO[bytes]) -> Findings:
+    def read(self, events: IO[bytes]) -> list[str]:
+        """Writes a record to `events` for each row, and returns what the user should know."""
         table = self._table
         for time, label, delay, name in table.rows():
             try:
@@ -230,31 +222,7 @@ class _Reader:
                     raise BadInput(f"line {table.line}: {fault}") from None
                 self._note_cut(table.line, "in this row", fault)
         if not self._last_line:
-            raise BadInput("; ".join([*self._findings.notices,
+            raise BadInput("; ".join([*self._notices,
                                       "the trace has no whole row below its header"]))
         self._note_missing_rows()
-        return self._findings
-
-
-def open_file(path: Path) -> IO[bytes]:
-    """Refuses at once what is plainly no trace."""
-    status = os.stat(path)
-    if stat.S_ISDIR(status.st_mode):
-        raise BadInput("this is a directory: name the trace files in it")
-    if not stat.S_ISREG(status.st_mode):
-        raise BadInput("this is a pipe or a device: save the trace to a file first")
-    if status.st_size > MOST_BYTES:
-        raise BadInput(TOO_LARGE)
-    file = path.open("rb")
-    try:
-        find_header(file)
-    except BadInput:
-        file.close()
-        raise
-    file.seek(0)
-    return file
-
-
-def read(file: IO[bytes], events: IO[bytes]) -> Findings:
-    """Writes a record to `events` for each row."""
-    return _Reader(Table(file)).read(events)
+        return self._notices

@@ -7,14 +7,13 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import Json, Refusal, say, store
-from ..inputs import trace
-from ..inputs.snapshot import Snapshot
-from . import WrongFlag, build, counts, engine, implementations, interruption, machine, manifest
-from . import listing, options as command_line, packages, plan, queues, strategies, sweeps
+from .. import Refusal, WrongFlag, say, store
+from ..inputs.snapshot import Snapshot, naming
+from ..inputs.table import find_header
+from . import build, counts, engine, implementations, interruption, listing, machine, manifest
+from . import measure, options as command_line, packages, plan, queues, strategies, sweeps
 from . import workloads
 from .engine import Engine
-from .measure import Measurement
 
 INTERRUPTED = 128 + signal.SIGINT
 
@@ -42,8 +41,9 @@ def _install(options: argparse.Namespace) -> None:
 def _take_snapshot(options: argparse.Namespace, scratch: Path) -> Snapshot:
     snapshot = Snapshot(scratch)
     for path in options.trace:
-        snapshot.take(path, open_file=trace.open_file)
-    for path in *options.scenario, *filter(None, [options.classic_ae]):
+        with naming(path), path.open("rb") as file:
+            find_header(file)  # So that a large file which is no trace is not copied first.
+    for path in *options.trace, *options.scenario, *filter(None, [options.classic_ae]):
         snapshot.take(path)
     return snapshot
 
@@ -56,30 +56,6 @@ def _new_folder(options: argparse.Namespace) -> Path:
     if not os.access(folder, os.W_OK):
         raise Refusal(f"{folder} cannot be written")
     return folder
-
-
-class _Saver:
-    """Until there is something to save, a run that is to be overwritten stays as it is."""
-
-    def __init__(self, folder: Path, snapshot: Snapshot, facts: Json, context: Json) -> None:
-        self.folder = folder
-        self.has_saved = False
-        self._snapshot = snapshot
-        self._facts = facts
-        self._context = context
-        self._other_work = machine.OtherWork()
-
-    def __call__(self, measurement: Measurement) -> None:
-        self._facts |= {"seconds": round(measurement.seconds()),
-                        "busy": round(self._other_work.cores(), 2)}
-        is_first = not self.has_saved
-        if is_first:
-            store.clear(self.folder)
-        store.save(self.folder, measurement.context | self._context, self._facts, measurement.rows)
-        self.has_saved = True
-        for files in self._snapshot.files.values() if is_first else ():
-            for place in files.values():
-                store.keep(self.folder, place, self._snapshot.folder / place)
 
 
 def _measure(options: argparse.Namespace, arguments: Sequence[str], snapshot: Snapshot,
@@ -123,32 +99,24 @@ def _measure(options: argparse.Namespace, arguments: Sequence[str], snapshot: Sn
     for name in facts["missing_peers"]:
         say(f"{name} is missing, and is left out. Its package is {packages.of_peers()[name]}.")
 
-    save = _Saver(_new_folder(options), snapshot, facts,
-                  engine.context(built, loops, planned.settings))
-
-    def check_library() -> None:
-        if options.classic_ae:
-            snapshot.check_unchanged(options.classic_ae)
-
-    measurement = Measurement(program, planned, save, check_library)
+    results = measure.Results(_new_folder(options), snapshot, facts,
+                              engine.context(built, loops, planned.settings))
     interruption.catch_signals()
     failure: Refusal | OSError | None = None
     try:
-        measurement.run()
+        measure.run(program, planned, results)
         if (options.instructions or options.explain) and not interruption.is_asked():
-            counts.add(measurement, planned, program, counting_engine,
+            counts.add(results.rows, planned, program, counting_engine,
                        options.max_seconds is not None)
         facts["complete"] = not interruption.is_asked()
     except (Refusal, OSError) as error:
         failure = error
     finally:
-        measurement.progress.clear()
-        if measurement.rows:
-            save(measurement)
+        results.save()
     status = _refuse(failure) if failure else 0
-    if save.has_saved:
+    if results.rows:
         from ..analysis import commands  # It needs the packages that have just been installed.
-        status |= commands.report([save.folder], save.folder, False, None, None, None)
+        status |= commands.report([results.folder])
     return INTERRUPTED if interruption.is_asked() else status
 
 
@@ -161,9 +129,9 @@ def _use_saved_runs(options: argparse.Namespace) -> int:
     if options.compare:
         commands.compare(options.compare[0], options.compare[1], options.out)
     else:
-        commands.report(options.report, options.out, options.overwrite, options.workloads,
-                        options.implementations, options.sizes and sorted(options.sizes),
-                        baseline=options.baseline)
+        commands.report(options.report, options.out, options.workloads or (),
+                        options.implementations or (), sorted(options.sizes or ()),
+                        options.baseline or "")
     return 0
 
 

@@ -5,18 +5,14 @@ The counts have no noise, so each case is counted once, and they go in its first
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from .. import Json
 from ..case import Case
-from . import interruption
+from . import interruption, progress
 from .engine import Engine, Settings
-from .measure import Measurement
 from .plan import Plan
-from .progress import Progress
-from .workloads import Workload
 
 # Callgrind is about fifty times slower, so without --max-seconds longer cases are left out.
 COUNTABLE_SECONDS = 0.5
@@ -48,7 +44,7 @@ def _first_rows(plan: Plan, rows: list[Json]) -> dict[Case, Json]:
     return first
 
 
-def _processes(plan: Plan, rows: dict[Case, Json]) -> list[tuple[Workload, list[Case], Settings]]:
+def _processes(plan: Plan, rows: dict[Case, Json]) -> list[tuple[str, tuple[list[Case], Settings]]]:
     """A slow structure is counted on excerpts. Their share is the one that was timed, rounded
     down to a power of 16 so that the next run very likely counts the same ones."""
     groups = defaultdict(list)
@@ -56,24 +52,14 @@ def _processes(plan: Plan, rows: dict[Case, Json]) -> list[tuple[Workload, list[
         most = min(row["timed_share"], 1 / 16) if row["slow"] else 1
         share = 16.0**math.floor(math.log(most, 16))
         groups[case.workload, share].append(case)
-    return [(plan.workloads[name], cases,
-             replace(plan.settings, seed=SEED, timed_share=share, probes_queues=False))
+    settings = replace(plan.settings, seed=SEED, probes_queues=False)
+    return [(name, (cases, replace(settings, timed_share=share)))
             for (name, share), cases in groups.items()]
 
 
-def _one_by_one(measurement: Measurement, stage: str, plan: Plan,
-                rows: dict[Case, Json]) -> Iterator[tuple[Workload, list[Case], Settings]]:
-    processes = _processes(plan, rows)
-    measurement.progress = Progress(stage, len(processes))
-    for workload, cases, settings in processes:
-        if not interruption.is_asked():
-            measurement.progress.begin_step(workload.name)
-            yield workload, cases, settings
-
-
-def add(measurement: Measurement, plan: Plan, engine: Engine, counting_engine: Path | None,
+def add(results: list[Json], plan: Plan, engine: Engine, counting_engine: Path | None,
         counts_all: bool) -> None:
-    rows = _first_rows(plan, measurement.rows)
+    rows = _first_rows(plan, results)
     short = {}
     for case, row in rows.items():
         if counts_all or row["seconds"] <= COUNTABLE_SECONDS or plan.workloads[case.workload].trace:
@@ -82,10 +68,10 @@ def add(measurement: Measurement, plan: Plan, engine: Engine, counting_engine: P
             row["uncounted"] = "too slow under callgrind; --max-seconds 0 counts it"
 
     wanted = INSTRUCTIONS | (MISSES if counting_engine else {})
-    for workload, cases, settings in _one_by_one(measurement, "counting instructions", plan, short):
-        for case, events in engine.simulate(workload, cases, settings, len(wanted) > 1).items():
-            rows[case] |= {name: sum(events.get(event, 0) for event in parts)
-                           for name, parts in wanted.items()}
+    for name, work in progress.through("counting instructions", _processes(plan, short)):
+        for case, events in engine.simulate(plan.workloads[name], *work, len(wanted) > 1).items():
+            rows[case] |= {key: sum(events.get(event, 0) for event in parts)
+                           for key, parts in wanted.items()}
     for row in short.values():
         if "instructions" not in row:
             row["uncounted"] = ("interrupted" if interruption.is_asked() else
@@ -93,7 +79,7 @@ def add(measurement: Measurement, plan: Plan, engine: Engine, counting_engine: P
     if not counting_engine:
         return
     engine = replace(engine, path=counting_engine)
-    for workload, cases, settings in _one_by_one(measurement, "counting visits", plan, rows):
-        for row in engine.measure(workload, cases, settings)["benchmarks"]:
+    for name, work in progress.through("counting visits", _processes(plan, rows)):
+        for row in engine.measure(plan.workloads[name], *work)["benchmarks"]:
             rows[Case.parse(row["name"])] |= {
-                name: row[name] for name in ("visits", "comparisons") if name in row}
+                key: row[key] for key in ("visits", "comparisons") if key in row}

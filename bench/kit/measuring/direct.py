@@ -5,9 +5,9 @@ import signal
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import Refusal, say
+from .. import Refusal, WrongFlag, refuse_unknown, say
 from ..case import Case
-from . import WrongFlag, flags, implementations, plan, refuse_unknown, sweeps, workloads
+from . import flags, implementations, plan, sweeps, workloads
 from .engine import Engine, Settings, context
 from .implementations import Implementation
 from .workloads import Workload
@@ -15,12 +15,12 @@ from .workloads import Workload
 SIZES = (0, 1, 10, 100, 1_000, 10_000, 100_000, 1_000_000)
 
 
-def _parser() -> flags.Parser:
-    parser = flags.Parser(
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
         prog="ae-bench", add_help=False,
         description="Runs cases, named workload/implementation/n, under Google Benchmark. It also "
         "takes the --benchmark_* flags, with their value after \"=\". The default seed is 1.")
-    parser.add_shared_flags()
+    flags.add_shared(parser)
     add = parser.add_argument
     add("--help", action="store_true", help="list these flags, and Google Benchmark's")
     add("--effort", type=flags.number(0.001, 1000), metavar="F",

@@ -14,6 +14,7 @@ from typing import IO, NoReturn
 from .. import Json, Refusal, say
 from ..case import Case
 from ..inputs import BadInput, trace as traces
+from ..inputs.scenario import under_flags
 from ..inputs.snapshot import naming
 from . import interruption
 from .implementations import TWIN, Implementation
@@ -74,38 +75,32 @@ class Engine:
         last_words = errors.strip().rpartition(f"{self.path.name}: ")[2]
         return output, (last_words or "the engine failed") if child.returncode else ""
 
-    def describe(self) -> Json:
-        output, cause = self._call("describe", *filter(None, [self.classic_library]))
-        if cause:
-            raise Refusal(cause)
-        facts: Json = json.loads(output)
-        return facts
-
-    def _save_script(self, trace: Trace, *arguments: str) -> Json:
-        """Returns the shape."""
+    def _ask(self, *arguments: str | Path, refusal: type[Exception] = BadInput) -> Json:
         output, cause = self._call(*arguments)
         if cause:
-            raise BadInput(cause)
-        answer = json.loads(output)
-        trace.script_at = answer["script_at"]
-        return dict(answer["shape"])
+            raise refusal(cause)
+        return dict(json.loads(output))
+
+    def describe(self) -> Json:
+        return self._ask("describe", *filter(None, [self.classic_library]), refusal=Refusal)
 
     def _read(self, trace: Trace) -> None:
-        with traces.open_file(trace.source) as file, tempfile.TemporaryFile() as events:
-            findings = traces.read(file, events)
-            shape = self._save_script(trace, "convert", _path_of(events), _path_of(self.scripts))
-        trace.is_cut_off = findings.is_cut_off
+        with trace.source.open("rb") as file, tempfile.TemporaryFile() as events:
+            notices = traces.Reader(file).read(events)
+            answer = self._ask("convert", _path_of(events), _path_of(self.scripts))
+        trace.script_at = answer["script_at"]
         trace.shape = {"file": os.fsencode(trace.label).decode(errors="replace"),
-                       "notice": "; ".join(findings.notices), **shape}
+                       "notice": "; ".join(notices), **answer["shape"]}
 
     def _scale(self, trace: Trace, original: Trace) -> None:
         if trace.copies * original.shape["peak_timers"] > MOST_TIMERS:
             raise BadInput(f"--scale {trace.copies} would give it over {MOST_TIMERS:,} timers")
-        shape = self._save_script(trace, "scale", _path_of(self.scripts), str(original.script_at),
-                                  str(trace.copies))
+        answer = self._ask("scale", _path_of(self.scripts), str(original.script_at),
+                           str(trace.copies))
+        trace.script_at = answer["script_at"]
         kept = ("file", "notice", "distinct_delays", "cancelled_share", "moved_share",
                 "fired_share")
-        trace.shape = {key: original.shape[key] for key in kept} | shape
+        trace.shape = {key: original.shape[key] for key in kept} | answer["shape"]
 
     def _load(self, trace: Trace, tells_notice: bool) -> None:
         if trace.shape:
@@ -135,8 +130,8 @@ class Engine:
             found["trace"] = {"scripts": _path_of(self.scripts),
                               "script_at": workload.trace.script_at}
         if workload.scenario:
-            found["scenario"] = workload.scenario.under_flags(
-                settings.operations_per_pass, settings.cancel_share, settings.durations)
+            found["scenario"] = under_flags(workload.scenario, settings.operations_per_pass,
+                                            settings.cancel_share, settings.durations)
         return found
 
     def _request(self, work: Iterable[tuple[Workload, Sequence[Case]]], settings: Settings,
@@ -164,10 +159,9 @@ class Engine:
                                        "--benchmark_enable_random_interleaving=true",
                                        build=workload.parameters.get("build", ""))
         try:
-            results: Json = json.loads(output)
+            return dict(json.loads(output))
         except ValueError:
             raise Crash(cause) from None
-        return results
 
     def simulate(self, workload: Workload, cases: Sequence[Case], settings: Settings,
                  with_misses: bool) -> dict[Case, dict[str, float]]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from .engine import Settings
 
@@ -78,35 +78,31 @@ class Once(argparse.Action):
         setattr(options, self.dest, value)
 
 
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.format_usage()}{self.prog}: {message}\n")
+def add_shared(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("what to measure (commas separate a LIST)").add_argument
+    add("--workloads", type=words, metavar="LIST", help="workloads, or groups such as core")
+    add("--implementations", type=words, metavar="LIST", help="names, or all")
+    add("--sizes", type=_several(whole(0, 10_000_000)), metavar="LIST",
+        help="numbers of live timers")
+    add("--seed", type=whole(0, 2**53 - 1), metavar="N", help="of the first stream")
+    add("--max-seconds", type=number(0, 10**6), metavar="S",
+        help="end a sample that takes longer; 0 sets no limit")
+    add("--operations-per-pass", type=whole(1, 10**7), metavar="N", help="default: 256")
+    add("--cancel-share", type=number(0.001, 0.999999), metavar="F",
+        help="of timers that are cancelled or reset before they fire; default: 0.98")
+    add("--durations", type=whole(0, 60_000), metavar="N",
+        help="distinct delays in churn and reset; default: no limit")
+    add("--scale", type=_several(whole(1, 100_000)), metavar="LIST",
+        help="replay each trace as a server this many times as large would make it")
+    add("--working-set", type=_several(_bytes), metavar="LIST",
+        help="touch this much other memory between passes, such as 4M")
 
-    def add_shared_flags(self) -> None:
-        add = self.add_argument_group("what to measure (commas separate a LIST)").add_argument
-        add("--workloads", type=words, metavar="LIST", help="workloads, or groups such as core")
-        add("--implementations", type=words, metavar="LIST", help="names, or all")
-        add("--sizes", type=_several(whole(0, 10_000_000)), metavar="LIST",
-            help="numbers of live timers")
-        add("--seed", type=whole(0, 2**53 - 1), metavar="N", help="of the first stream")
-        add("--max-seconds", type=number(0, 10**6), metavar="S",
-            help="end a sample that takes longer; 0 sets no limit")
-        add("--operations-per-pass", type=whole(1, 10**7), metavar="N", help="default: 256")
-        add("--cancel-share", type=number(0.001, 0.999999), metavar="F",
-            help="of timers that are cancelled or reset before they fire; default: 0.98")
-        add("--durations", type=whole(0, 60_000), metavar="N",
-            help="distinct delays in churn and reset; default: no limit")
-        add("--scale", type=_several(whole(1, 100_000)), metavar="LIST",
-            help="replay each trace as a server this many times as large would make it")
-        add("--working-set", type=_several(_bytes), metavar="LIST",
-            help="touch this much other memory between passes, such as 4M")
-
-        add = self.add_argument_group("your own").add_argument
-        add("--trace", type=file, metavar="FILE", **SEVERAL_FILES,
-            help="traces to replay; .xz and .gz too")
-        add("--scenario", type=file, metavar="FILE.toml", **SEVERAL_FILES, help="workloads to run")
-        add("--classic-ae", type=file, metavar="FILE.so", action=Once,
-            help="a shared library with the classic ae API, as the peer `classic`")
+    add = parser.add_argument_group("your own").add_argument
+    add("--trace", type=file, metavar="FILE", **SEVERAL_FILES,
+        help="traces to replay; .xz and .gz too")
+    add("--scenario", type=file, metavar="FILE.toml", **SEVERAL_FILES, help="workloads to run")
+    add("--classic-ae", type=file, metavar="FILE.so", action=Once,
+        help="a shared library with the classic ae API, as the peer `classic`")
 
 
 def settings(options: argparse.Namespace, defaults: Settings) -> Settings:

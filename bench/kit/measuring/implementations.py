@@ -2,8 +2,8 @@
 
 from dataclasses import asdict, dataclass, field
 
-from .. import Json
-from . import WrongFlag, packages
+from .. import Json, WrongFlag
+from . import packages
 from .workloads import Workload
 
 BASELINE = "list"  # ae's own O(N) search.

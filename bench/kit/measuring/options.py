@@ -47,8 +47,8 @@ def _builds(text: str) -> list[str]:
     return list(dict.fromkeys(flags.words(text)))
 
 
-def _parser() -> flags.Parser:
-    parser = flags.Parser(
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
         prog="bench/run", allow_abbrev=False,
         description="Builds the benchmark, runs it for about five minutes, and writes a report.")
     add = parser.add_argument
@@ -58,7 +58,7 @@ def _parser() -> flags.Parser:
     add("--overwrite", action="store_true", help="replace the run that --out holds")
     add("--baseline", type=str.lower, metavar="NAME",
         help="the implementation that tables of ratios compare with")
-    parser.add_shared_flags()
+    flags.add_shared(parser)
 
     add = parser.add_argument_group("more").add_argument
     add("--queue", type=_queue, metavar="PATH", **flags.SEVERAL_FILES,

@@ -3,9 +3,9 @@
 import argparse
 from dataclasses import dataclass
 
-from .. import say
+from .. import WrongFlag, refuse_unknown, say
 from ..case import Case
-from . import WrongFlag, flags, implementations, queues, refuse_unknown, strategies, workloads
+from . import flags, implementations, queues, strategies, workloads
 from .engine import Settings
 from .implementations import TWIN, Implementation
 from .workloads import Workload

@@ -6,8 +6,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from .. import Json
-from . import WrongFlag
+from .. import Json, WrongFlag
 from .workloads import Trace, Workload
 
 _FLAG_OF_PARAMETER = {"scale": "scale", "working_set": "working_set", "build": "builds"}

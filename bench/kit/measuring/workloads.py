@@ -5,11 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from .. import Json, Refusal, traits as known_traits
+from .. import Json, Refusal, WrongFlag, refuse_unknown, traits as known_traits
 from ..inputs import scenario as scenarios
-from ..inputs.scenario import Scenario
 from ..inputs.snapshot import naming
-from . import WrongFlag, refuse_unknown
 from .packages import BENCH
 
 USUAL_SIZE = 1000
@@ -30,7 +28,6 @@ class Trace:
     original: "Trace | None" = None  # For --scale: the trace that this has `copies` of.
     copies: int = 1
     script_at: int = 0
-    is_cut_off: bool = False
     shape: Json = field(default_factory=dict)
 
 
@@ -40,7 +37,7 @@ class Workload:
     description: str
     traits: list[str]
     own_sizes: list[int] = field(default_factory=list)
-    scenario: Scenario | None = None
+    scenario: Json | None = None
     trace: Trace | None = None
     made_from: str = ""  # For a way to play it in a loop: the workload on a bare queue.
     groups: list[str] = field(default_factory=list)
@@ -73,7 +70,7 @@ class Workload:
         link = ("overhead_from" if self.has("overhead") else
                 "polled_from" if self.has("polled") else "tail_from")
         optional = {link: self.made_from, "parameters": self.parameters, "varies": self.varies,
-                    "operations_per_pass": self.scenario and self.scenario.operations_per_pass,
+                    "operations_per_pass": self.scenario and self.scenario["operations_per_pass"],
                     "shape": self.trace and self.has("recorded") and self.trace.shape}
         return {"name": self.name, "description": self.description, "unit": unit,
                 "groups": self.groups, "traits": self.traits, "sizes": self.sizes,
@@ -91,7 +88,7 @@ def _of_engine(facts: Json) -> list[Workload]:
 
 def _of_scenario_file(path: Path, source: Path) -> list[Workload]:
     with naming(path):
-        return [Workload(each.name, each.description, list(each.traits), each.sizes, each)
+        return [Workload(each["name"], each["description"], [*each["traits"]], each["sizes"], each)
                 for each in scenarios.read(source)]
 
 
