@@ -139,7 +139,7 @@ class _Map(Figure):
             across, up = sizes.index(n), delays.index(count)
             axes.add_patch(Rectangle((across - 0.5, up - 0.5), 1, 1, edgecolor="white",
                                      facecolor=to_rgba(plots.look(name)["color"], 0.25)))
-            axes.text(across, up - 0.45, name, ha="center", va="bottom", color="0.25")
+            axes.text(across + 0.47, up + 0.42, name, ha="right", va="top", color="0.25")
         axes.set(xlabel="live timers", xlim=(-0.5, len(sizes) - 0.5),
                  ylabel="distinct delays", ylim=(-0.5, len(delays) - 0.5))
         axes.set_xticks(range(len(sizes)), [f"{n:,}" for n in sizes])

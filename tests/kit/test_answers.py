@@ -48,6 +48,11 @@ class Question(InFolder):
             costs = {"sorted": dict(zip(TRACES.values(), times)).get, "skiplist": 100}
             self.assertRegex(self.answer(corpus_rows(costs, "polled-", jitter=0)), choice)
 
+    def test_an_answer_from_a_bare_queue_says_so(self):
+        costs = {"sorted": 300, "skiplist": 100}
+        self.assertIn("on a bare queue", self.answer(corpus_rows(costs)))
+        self.assertNotIn("bare", self.answer(corpus_rows(costs, "polled-")))
+
     def test_a_quoted_figure_keeps_its_doubts(self):
         saved = (corpus_rows({"list": lambda n: n}, "polled-", timed_share=0.1)
                  + corpus_rows({"skiplist": 100}, "polled-"))

@@ -71,7 +71,8 @@ def _which_design(rows: list[Row], total: str) -> str:
         text.append(f"The skip list is faster {_extent(behind, 'sorted', total)}.")
     if len(behind) > 1 and all(row.keys.get("delays") for row in behind):
         text.append(f"Each of those has at least {min(row.keys['n'] for row in behind):,} timers "
-                    f"and {min(row.keys['delays'] for row in behind):,} different delays.")
+                    f"and {min(row.keys['delays'] for row in behind):,} different delays. With "
+                    "other delays, it can lead among fewer timers.")
     if ahead:
         text.append(f"The sorted list is faster {_extent(ahead, 'sorted', total)}.")
     if unfinished:
@@ -115,6 +116,8 @@ def section(run: Run) -> Section:
     answers = [f"With {setting}: " * bool(setting) + text + " (By instructions.)" * is_counted
                for setting, rows in table.by("setting").items()
                for text in _answers(rows, rival, noun)]
+    if answers and real and how != HOW["polled"]:
+        answers.append(f"The {noun}s ran {how}, so a program would see smaller differences.")
 
     drawn = tables.across([*names, rival], "instructions" if is_counted else "pass_ns")
     search = search.where(search.samples.workload.isin(search.samples.workload[:1]))
