@@ -89,11 +89,12 @@ static Wake sharedWake(const aeEventLoop *loop, int flags) {
 /* A search among many timers can be slow enough to make a time-out from the cached time late. So
  * the clock is read, until a search among about as many has proved quick. */
 static inline long long timeAfterSearch(aeEventLoop *loop, bool timeWasFresh) {
+    if (!timeWasFresh) return aeClockRead(&loop->clock);
     long long cachedNs = aeClockCached(&loop->clock);
     size_t count = loop->timers.store.queue.count;
-    if (timeWasFresh && count <= FEW_TIMERS + loop->quickSearchSize) return cachedNs;
+    if (count <= FEW_TIMERS + loop->quickSearchSize) return cachedNs;
     long long nowNs = aeClockRead(&loop->clock);
-    if (timeWasFresh && nowNs - cachedNs < QUICK_SEARCH_NS) loop->quickSearchSize = 2 * count;
+    if (nowNs - cachedNs < QUICK_SEARCH_NS) loop->quickSearchSize = 2 * count;
     return nowNs;
 }
 

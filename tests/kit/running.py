@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import time
 
@@ -10,6 +11,9 @@ from synthetic import InFolder
 
 RUN = build.ROOT / "bench/run"
 EXAMPLE = build.ROOT / "docs/examples/strategy/pairing_heap.c"
+
+# A shell's background job ignores Ctrl-C, and its children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Running(InFolder):
