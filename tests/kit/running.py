@@ -12,8 +12,9 @@ from synthetic import InFolder
 RUN = build.ROOT / "bench/run"
 EXAMPLE = build.ROOT / "docs/examples/strategy/pairing_heap.c"
 
-# A shell's background job ignores Ctrl-C, and its children would inherit that.
+# A shell's background job ignores Ctrl-C, and nohup a hang-up. Children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 class Running(InFolder):
