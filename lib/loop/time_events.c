@@ -140,7 +140,7 @@ int aeGetTimeEventDeadline(aeEventLoop *loop, long long id, long long *deadline)
 /* ---- Running timers ---- */
 
 /* A nested timer phase finishes the outer one's batch before its own. A batch that is not open was
- * gathered at the end of a sleep, and this phase may yet add earlier timers to it. */
+ * gathered around a sleep, and this phase may yet add earlier timers to it. */
 void aeAddToBatch(aeQueue *queue, aeTimerEntry *due) {
     aeTimerEntry **end = &queue->batch;
     if (!*end) queue->isBatchOpen = false;
